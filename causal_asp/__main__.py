@@ -1,0 +1,3 @@
+from causal_asp.cli.main import main
+
+main()

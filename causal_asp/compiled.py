@@ -1,0 +1,88 @@
+"""What all numba kernels share: their options, a population count, and threads to run them on."""
+
+from __future__ import annotations
+
+import contextvars
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.extending import intrinsic, register_jitable
+
+from causal_asp.deadline import clock
+from causal_asp.errors import InputError
+from causal_asp.progress import announce
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+ZERO = np.uint64(0)
+ONES = ~ZERO
+
+
+class _CompileWatcher(event.Listener):
+    """numba compiles under one lock, so the events of nested functions arrive in order."""
+
+    depth, started = 0, 0.0
+
+    def on_start(self, event: Any) -> None:
+        if not self.depth:
+            self.started = time.monotonic()
+            announce("Compiling, on the first run only")
+        self.depth += 1
+
+    def on_end(self, event: Any) -> None:
+        self.depth -= 1
+        if not self.depth:
+            clock.paused_seconds += time.monotonic() - self.started
+
+
+event.register("numba:compile", _CompileWatcher())
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the code on disk, and let other threads run meanwhile."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inner_kernel(function: Function) -> Function:
+    """A function that only kernels call, and that allocates nothing.
+
+    Without reference counts on its arrays it is far cheaper to call, and without wrappers quicker to compile.
+    """
+    return cast(Function, register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function))
+
+
+def machine_code(generator: Callable[..., Any]) -> Callable[..., Any]:
+    """An operation that numba lacks, given as LLVM instructions."""
+    return cast(Callable[..., Any], intrinsic(generator))
+
+
+@machine_code
+def popcount(typing_context: Any, word: Any) -> Any:
+    return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+def thread_count(jobs: int | None) -> int:
+    """`jobs`, or else the cores that this process may use (NUMBA_NUM_THREADS overrides that)."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be at least 1, not {jobs}")
+    return jobs or int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def map_threads(function: Callable[[Item], Result], items: Sequence[Item], jobs: int | None) -> Iterator[Result]:
+    """`map` on threads, in order. An interrupt drops the items that have not started."""
+    threads = min(thread_count(jobs), len(items))
+    if threads <= 1:
+        yield from map(function, items)
+        return
+    pool, context = ThreadPoolExecutor(threads), contextvars.copy_context()
+    try:
+        yield from pool.map(lambda item: context.copy().run(function, item), items)
+    finally:
+        pool.shutdown(cancel_futures=True)
