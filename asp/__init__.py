@@ -1,0 +1,1 @@
+"""The clingo programs that define the semantics and the queries."""

@@ -1,0 +1,6 @@
+% Faulty Wiring: example 1 of Michael, "Causal Learnability".
+
+fluent(current; wiring_ok; fuse_ok).
+
+causes((current, neg(wiring_ok)), neg(fuse_ok)).
+causes(neg(fuse_ok), neg(current)).

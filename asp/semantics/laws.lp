@@ -1,0 +1,42 @@
+% The vocabulary of a domain, brought to one form.
+%
+% Input   fluent(F)  action(A)  default(L)
+%         causes(Body, L)   or   law(Id, L)   with cond(Id, Literal)
+%         defines(Body, D)  or   case(Id, D)  with cond(Id, Literal)     definition(D)
+%         A literal is X or neg(X), for X a fluent, a definition or do(A).
+%         A body is a literal, or a tuple of up to 16 bodies.
+% Output  law/2, case/2, cond/2, definition/1
+
+#defined fluent/1.  #defined action/1.   #defined default/1.  #defined summary/1.
+#defined causes/2.  #defined defines/2.  #defined cond/2.
+
+law(causes(Body, Head), Head) :- causes(Body, Head).
+case(defines(Body, Name), Name) :- defines(Body, Name).
+definition(Name) :- case(_, Name).
+
+% Taking bodies apart ----------------------------------------------------------------------------------------------
+
+body_part(causes(Body, Head), Body) :- causes(Body, Head).
+body_part(defines(Body, Name), Body) :- defines(Body, Name).
+body_part(Id, Part) :- body_part(Id, Tuple), tuple_part(Tuple, Part).
+body_term(Part) :- body_part(_, Part).
+
+% ASP has no pattern for a tuple of any length.
+tuple_part(X, A) :- body_term(X), X = (A,).
+tuple_part(X, (A;B)) :- body_term(X), X = (A,B).
+tuple_part(X, (A;B;C)) :- body_term(X), X = (A,B,C).
+tuple_part(X, (A;B;C;D)) :- body_term(X), X = (A,B,C,D).
+tuple_part(X, (A;B;C;D;E)) :- body_term(X), X = (A,B,C,D,E).
+tuple_part(X, (A;B;C;D;E;F)) :- body_term(X), X = (A,B,C,D,E,F).
+tuple_part(X, (A;B;C;D;E;F;G)) :- body_term(X), X = (A,B,C,D,E,F,G).
+tuple_part(X, (A;B;C;D;E;F;G;H)) :- body_term(X), X = (A,B,C,D,E,F,G,H).
+tuple_part(X, (A;B;C;D;E;F;G;H;I)) :- body_term(X), X = (A,B,C,D,E,F,G,H,I).
+tuple_part(X, (A;B;C;D;E;F;G;H;I;J)) :- body_term(X), X = (A,B,C,D,E,F,G,H,I,J).
+tuple_part(X, (A;B;C;D;E;F;G;H;I;J;K)) :- body_term(X), X = (A,B,C,D,E,F,G,H,I,J,K).
+tuple_part(X, (A;B;C;D;E;F;G;H;I;J;K;L)) :- body_term(X), X = (A,B,C,D,E,F,G,H,I,J,K,L).
+tuple_part(X, (A;B;C;D;E;F;G;H;I;J;K;L;M)) :- body_term(X), X = (A,B,C,D,E,F,G,H,I,J,K,L,M).
+tuple_part(X, (A;B;C;D;E;F;G;H;I;J;K;L;M;N)) :- body_term(X), X = (A,B,C,D,E,F,G,H,I,J,K,L,M,N).
+tuple_part(X, (A;B;C;D;E;F;G;H;I;J;K;L;M;N;O)) :- body_term(X), X = (A,B,C,D,E,F,G,H,I,J,K,L,M,N,O).
+tuple_part(X, (A;B;C;D;E;F;G;H;I;J;K;L;M;N;O;P)) :- body_term(X), X = (A,B,C,D,E,F,G,H,I,J,K,L,M,N,O,P).
+
+cond(Id, Literal) :- body_part(Id, Literal), Literal != (), not tuple_part(Literal, _).

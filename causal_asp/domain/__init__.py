@@ -1,0 +1,1 @@
+"""Domains, observations and the bit-parallel stepper."""

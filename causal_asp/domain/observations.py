@@ -1,0 +1,127 @@
+"""Before/after pairs of states."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from causal_asp.domain.gaps import Gap, as_gap, describe_gap
+from causal_asp.domain.model import check_names
+from causal_asp.domain.states import (
+    Indices,
+    States,
+    action_names,
+    action_numbers,
+    as_held,
+    as_partial_states,
+    columns_of,
+    one_hot,
+)
+from causal_asp.errors import InputError, abridged
+
+_BY_CELL = ("before", "after", "before_known", "after_known", "fixed")
+_BY_ROW = (*_BY_CELL, "gap", "action", "run", "lines")
+
+
+class Observations:
+    """Rows of a state `before` and the state `after`, `gap` steps later.
+
+    The states are arrays or data frames of 0/1, with NaN or None for an unknown cell. `gap` is one number, one a
+    row, a range if it is unknown, or "settled". `action` names what was done in each row. `fixed` marks the
+    fluents that were held at their start values. `run` labels the rows that come from one experiment.
+    """
+
+    def __init__(
+        self,
+        before: Any,
+        after: Any,
+        fluents: Iterable[str] | None = None,
+        gap: Any = 1,
+        *,
+        action: Any = None,
+        fixed: Any = None,
+        run: Any = None,
+    ) -> None:
+        if fluents is None and all(isinstance(name, str) for name in getattr(before, "columns", [None])):
+            fluents = before.columns
+        names = None if fluents is None else tuple(str(name) if isinstance(name, str) else name for name in fluents)
+        self.before, self.before_known = as_partial_states(before, names)
+        self.after, self.after_known = as_partial_states(after, names)
+        if self.before.shape != self.after.shape:
+            raise InputError(f"before has the shape {self.before.shape}, but after has {self.after.shape}")
+        if not self.before.size:
+            raise InputError("there are no observations")
+        rows, columns = self.before.shape
+        self.fluents: tuple[str, ...] = names or tuple(f"x{column}" for column in range(columns))
+        self.gap: Gap = as_gap(gap, rows)
+        done = () if action is None else dict.fromkeys(action_names(action, rows))
+        self.actions = tuple(sorted(name for name in done if name is not None))
+        check_names([*self.fluents, *self.actions])
+        self.action: Indices | None = action_numbers(action, self.actions, rows) if self.actions else None
+        self.fixed = as_held(fixed, self.fluents, rows)
+        self.run: Indices | None = None if run is None else np.unique(np.asarray(run), return_inverse=True)[1]
+        if self.run is not None and self.run.shape != (rows,):
+            raise InputError(f"there are {rows} rows but {self.run.size} run labels")
+        self.lines: Indices | None = None
+        """Each row's line in the file that it was read from."""
+        self.notes: tuple[str, ...] = ()
+        """What the reader decided about that file."""
+
+    def __len__(self) -> int:
+        return len(self.before)
+
+    def __repr__(self) -> str:
+        return f"<Observations: {len(self)} pairs of {len(self.fluents)} fluents, gap {describe_gap(self.gap)}>"
+
+    def __getitem__(self, rows: Any) -> Observations:
+        """Some rows, by slice, indices or mask."""
+        rows = [rows] if isinstance(rows, int | np.integer) else rows
+        part = self._with({name: getattr(self, name)[rows] for name in self._arrays(_BY_ROW)})
+        if isinstance(part.gap, np.ndarray):
+            part.gap = as_gap(part.gap)
+        return part
+
+    def at_gap(self, gap: Any) -> Observations:
+        """The same rows, taken to be `gap` steps apart."""
+        return self._with({"gap": as_gap(gap, len(self))})
+
+    def aligned(self, fluents: Sequence[str], actions: Sequence[str]) -> Observations:
+        """The same rows with the columns and action numbers of a domain."""
+        columns_of(self.fluents, fluents)
+        if missing := sorted(set(fluents) - set(self.fluents)):
+            raise InputError(f"the observations have no column for {abridged(missing)}")
+        changes: dict[str, Any] = {"fluents": tuple(fluents), "actions": tuple(actions)}
+        if tuple(fluents) != self.fluents:
+            columns = columns_of(fluents, self.fluents)
+            changes |= {name: getattr(self, name).take(columns, axis=1) for name in self._arrays(_BY_CELL)}
+        if self.action is not None:
+            changes["action"] = action_numbers(self.action_labels(), actions, len(self))
+        return self._with(changes)
+
+    def action_labels(self) -> list[str | None] | None:
+        labels = [*self.actions, None]
+        return None if self.action is None else [labels[number] for number in self.action]
+
+    def inputs(self) -> States:
+        """What a law's body can read: the start states, then a column for each action."""
+        if not self.actions:
+            return self.before
+        done = np.full(len(self), -1) if self.action is None else self.action
+        return np.hstack([self.before, one_hot(done, len(self.actions))])
+
+    def informative(self) -> States | None:
+        """The cells of `after` that say something about the laws: known and not held. None means all."""
+        if self.fixed is None:
+            return self.after_known
+        return ~self.fixed if self.after_known is None else self.after_known & ~self.fixed
+
+    def _arrays(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if isinstance(getattr(self, name), np.ndarray)]
+
+    def _with(self, changes: dict[str, Any]) -> Observations:
+        changed = copy.copy(self)
+        vars(changed).update(changes)
+        return changed

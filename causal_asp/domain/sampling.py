@@ -1,0 +1,44 @@
+"""Drawing observations from a domain."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from causal_asp.domain.gaps import as_gap
+from causal_asp.domain.model import Domain
+from causal_asp.domain.observations import Observations
+from causal_asp.domain.states import States
+from causal_asp.errors import InputError, LimitError
+
+MAX_SAMPLE_CELLS = 4 * 10**9
+
+
+def generator(seed: int | np.random.Generator) -> np.random.Generator:
+    if isinstance(seed, int) and seed < 0:
+        raise InputError(f"a seed cannot be negative, unlike {seed}")
+    return np.random.default_rng(seed)
+
+
+def uniform_states(random: np.random.Generator, rows: int, columns: int) -> States:
+    if rows * columns > MAX_SAMPLE_CELLS:
+        raise LimitError(f"{rows:,} states of {columns:,} fluents are past the limit of {MAX_SAMPLE_CELLS:,} cells")
+    octets = np.frombuffer(random.bytes(-(-rows * columns // 8)), dtype=np.uint8)
+    return np.unpackbits(octets, count=rows * columns).view(bool).reshape(rows, columns)
+
+
+def sample(domain: Domain, count: int, gap: Any = None, *, seed: int | np.random.Generator = 0) -> Observations:
+    """`count` pairs from uniform start states. With a range, each row draws its gap, and records it.
+
+    In a domain with actions, each row does one of them, chosen uniformly.
+    """
+    if count < 1:
+        raise InputError(f"the count must be at least 1, not {count}")
+    random = generator(seed)
+    before = uniform_states(random, count, len(domain.fluents))
+    gap = as_gap((domain.summary_gap or 1) if gap is None else gap, count)
+    if isinstance(gap, range):
+        gap = random.integers(gap.start, gap.stop, count)
+    action = [domain.actions[i] for i in random.integers(len(domain.actions), size=count)] if domain.actions else None
+    return Observations(before, domain.predict(before, gap, action=action), domain.fluents, gap, action=action)

@@ -1,0 +1,100 @@
+"""How well a domain predicts observations, or another domain."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from causal_asp.domain.gaps import Gap
+from causal_asp.domain.model import Domain
+from causal_asp.domain.observations import Observations
+from causal_asp.domain.sampling import sample
+from causal_asp.domain.states import States
+from causal_asp.domain.stepper import run
+
+
+@dataclass(frozen=True)
+class Score:
+    """The shares of whole states and of single values that were predicted right, and those of predicting no change."""
+
+    rows: int
+    state_accuracy: float
+    fluent_accuracy: float
+    no_change_state_accuracy: float
+    no_change_fluent_accuracy: float
+    errors_by_fluent: dict[str, int]
+
+    @property
+    def wrong(self) -> float:
+        """The share of states with any fluent mispredicted."""
+        return 1 - self.state_accuracy
+
+    def __str__(self) -> str:
+        return (
+            f"{_percent(self.state_accuracy)} of {self.rows:,} states and {_percent(self.fluent_accuracy)} of values "
+            f"right (predicting no change: {_percent(self.no_change_state_accuracy)} "
+            f"and {_percent(self.no_change_fluent_accuracy)})"
+        )
+
+
+def _percent(share: float) -> str:
+    # Only a perfect score may print as 100%.
+    return f"{share if share == 1 else min(share, 0.9999):.2%}"
+
+
+def mispredicted(domain: Domain, data: Observations, jobs: int | None = None) -> States:
+    """The cells of aligned observations that the domain gets wrong. A row with no successor is wrong throughout.
+
+    Under an unknown gap, each row takes the gap that suits it best.
+    """
+    informative = data.informative()
+
+    def at_gap(gap: Gap) -> States:
+        wrong, outcome = run(domain, data.before, gap, data.action, data.fixed, jobs)
+        wrong ^= data.after
+        if informative is not None:
+            wrong &= informative
+        wrong[outcome != 0] = True
+        return wrong
+
+    if not isinstance(data.gap, range):
+        return at_gap(data.gap)
+    best = at_gap(data.gap[0])
+    for gap in data.gap[1:]:
+        wrong = at_gap(gap)
+        better = wrong.sum(axis=1) < best.sum(axis=1)
+        best[better] = wrong[better]
+    return best
+
+
+def tally(wrong: States, data: Observations) -> Score:
+    informative = data.informative()
+    changed = data.before ^ data.after
+    if informative is not None:
+        changed &= informative
+    cells = max(1, changed.size if informative is None else np.count_nonzero(informative))
+    erring = wrong.any(axis=1)
+    return Score(
+        rows=len(data),
+        state_accuracy=1 - float(erring.mean()),
+        fluent_accuracy=1 - float(np.count_nonzero(wrong) / cells),
+        no_change_state_accuracy=1 - float(changed.any(axis=1).mean()),
+        no_change_fluent_accuracy=1 - float(np.count_nonzero(changed) / cells),
+        errors_by_fluent={name: n for name, n in zip(data.fluents, wrong[erring].sum(axis=0).tolist()) if n},
+    )
+
+
+def score(
+    domain: Domain, against: Domain | Observations, *, count: int = 10_000, gap: Any = None, seed: int = 1
+) -> Score:
+    """Score a domain on observations, or on `count` fresh pairs from another domain. Fluents are matched by name."""
+    if isinstance(against, Domain):
+        # A stream of its own, so that no seed replays the states that `sample` drew for training.
+        fresh = np.random.default_rng([abs(seed), 0x5C02E])
+        data = sample(against, count, domain.summary_gap if gap is None else gap, seed=fresh)
+    else:
+        data = against if gap is None else against.at_gap(gap)
+    data = data.aligned(domain.fluents, domain.actions)
+    return tally(mispredicted(domain, data), data)
