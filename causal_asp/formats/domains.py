@@ -1,0 +1,60 @@
+"""Reading and writing a domain in the format that its extension names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from causal_asp.domain.model import Domain
+from causal_asp.errors import InputError, UnknownNameError
+from causal_asp.formats.files import PathLike, extension, read_text
+
+# By name, so that a format's libraries load only when it is used.
+READERS = {".lp": "lp:read_lp", ".bnet": "bnet:read_bnet", ".txt": "bnet:read_bnet", ".bn": "bnet:read_bnet"}
+WRITERS = {".lp": "lp:write_lp", ".bnet": "bnet:write_bnet"}
+
+EXAMPLE_PREFIX = "example:"
+
+
+def handler(formats: Mapping[str, str], path: PathLike, action: str) -> Callable[..., Any]:
+    if extension(path) not in formats:
+        raise InputError(f"cannot {action} with this extension; use one of {', '.join(formats)}", path)
+    return resolve_name(f"causal_asp.formats.{formats[extension(path)]}")
+
+
+def is_domain_file(path: PathLike) -> bool:
+    """A .txt file may be a table or a network; only a network has BoolNet's header."""
+    if extension(path) == ".txt":
+        return re.search(r"(?im)^\s*targets\s*,", read_text(path)) is not None
+    return extension(path) in READERS or str(path).startswith(EXAMPLE_PREFIX)
+
+
+def locate_domain(path: PathLike) -> PathLike:
+    """The path itself, or for `example:NAME` the shipped domain of that name."""
+    if not str(path).startswith(EXAMPLE_PREFIX):
+        return path
+    shipped = {file.stem: file for file in sorted(Path(str(files("causal_asp.asp") / "domains")).glob("*.lp"))}
+    name = str(path).removeprefix(EXAMPLE_PREFIX)
+    if name not in shipped:
+        raise UnknownNameError("example", name, shipped)
+    return shipped[name]
+
+
+def read_domain(path: PathLike, *, grounding_seconds: float | None = None, grounding_gb: float | None = None) -> Domain:
+    """Read a domain from a file, or a shipped one such as `example:tweety`.
+
+    Grounding a .lp file is refused after 20 s or 2 GB, unless the two limits say otherwise.
+    """
+    path = locate_domain(path)
+    limits = {"seconds": grounding_seconds, "memory": grounding_gb and grounding_gb * 1e9}
+    options = {name: limit for name, limit in limits.items() if limit and extension(path) == ".lp"}
+    return handler(READERS, path, "read a domain")(path, **options)
+
+
+def write_domain(domain: Domain, path: PathLike) -> None:
+    """Write a domain. An existing file is replaced only once the new one is whole."""
+    handler(WRITERS, path, "write a domain")(domain, path)

@@ -1,0 +1,98 @@
+"""Opening and replacing files."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import os
+import secrets
+import shutil
+import signal
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from causal_asp.errors import InputError, in_file
+
+PathLike = str | os.PathLike[str]
+
+
+def extension(path: PathLike) -> str:
+    """The extension that names the format, in lower case and without `.gz`."""
+    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
+def _is_gzipped(path: PathLike) -> bool:
+    return os.fspath(path).lower().endswith(".gz")
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a file, gzipped if it is named so. Errors inside the block name it."""
+    with in_file(path):
+        try:
+            with (gzip.open if _is_gzipped(path) else open)(path, "rb") as stream:
+                yield cast(IO[bytes], stream)
+        except UnicodeDecodeError:
+            raise InputError("this is not UTF-8 text; save it with the encoding UTF-8") from None
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"cannot read it: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_text(path: PathLike) -> str:
+    with reading(path) as stream:
+        return io.TextIOWrapper(stream, encoding="utf-8-sig").read()
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Write a file that takes the place of `path` only once it is whole."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            with open(path, "wb") as device:
+                yield device
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
+        try:
+            with _removed_if_killed(draft), open(draft, "xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                if _is_gzipped(path):
+                    with gzip.GzipFile("", "wb", 6, stream, mtime=0) as zipped:
+                        yield cast(IO[bytes], zipped)
+                else:
+                    yield stream
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write it: {error.strerror or error}", path) from None
+
+
+@contextmanager
+def _removed_if_killed(draft: Path) -> Iterator[None]:
+    """A signal that ends the process at once would skip `finally`, and leave the draft behind."""
+
+    def remove_and_die(number: int, frame: object) -> None:
+        draft.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    fatal = [n for n in (signal.SIGINT, signal.SIGTERM) if on_main_thread and signal.getsignal(n) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, remove_and_die)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as stream:
+        stream.write(text.encode())

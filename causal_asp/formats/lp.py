@@ -1,0 +1,48 @@
+"""Domains as ASP programs, in the vocabulary of asp/semantics/laws.lp."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from itertools import count
+
+from causal_asp.domain.laws import Body, Literal
+from causal_asp.domain.model import Domain
+from causal_asp.errors import in_file
+from causal_asp.formats.files import PathLike, read_text, write_text
+from causal_asp.solvers.bounded import GROUNDING_BYTES, GROUNDING_SECONDS, call_bounded
+from causal_asp.solvers.terms import MAX_TUPLE, declarations, default_fact, literal_term, numbered_rule, term
+
+
+def read_lp(path: PathLike, *, seconds: float = GROUNDING_SECONDS, memory: float = GROUNDING_BYTES) -> Domain:
+    """Ground the file on its own, in a child process that may use this much time and memory."""
+    from causal_asp.solvers.domain_reader import read_program
+
+    with in_file(path):
+        return call_bounded(read_program, os.fspath(path), read_text(path), seconds=seconds, memory=memory)
+
+
+def write_lp(domain: Domain, path: PathLike) -> None:
+    write_text(path, "\n".join(lp_lines(domain)) + "\n")
+
+
+def lp_lines(domain: Domain) -> Iterator[str]:
+    ids = count(1)
+
+    def rule(with_body: str, with_id: str, body: Body, head: Literal) -> str:
+        if len(body) > MAX_TUPLE:
+            return numbered_rule(domain, with_id, next(ids), body, head)
+        literals = ", ".join(literal_term(domain, literal) for literal in body)
+        return f"{with_body}({literals if len(body) == 1 else f'({literals})'}, {literal_term(domain, head)})."
+
+    if (gap := domain.summary_gap) is not None:
+        yield "% A summary: one application of these laws stands for a whole gap. It is not the one-step mechanism."
+        # clingo's integers have 32 bits.
+        yield f"summary({gap if isinstance(gap, int) and gap < 2**31 else term(str(gap))}).\n"
+    yield from declarations(domain)
+    for fluent in domain.fluents:
+        lines = [default_fact(domain, fluent)] if fluent in domain.defaults else []
+        lines += [rule("causes", "law", *law) for law in domain.laws_of(fluent)]
+        yield from ["", *lines] if lines else []
+    for name, cases in domain.definitions.items():
+        yield from ["", *(rule("defines", "case", case, Literal(name)) for case in cases)]

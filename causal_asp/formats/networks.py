@@ -1,0 +1,114 @@
+"""What the Boolean network formats share: one formula a fluent, and plain identifiers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from causal_asp.domain.laws import Body, Literal
+from causal_asp.domain.model import Domain
+from causal_asp.errors import InputError, LimitError
+
+MAX_FORMULA_LITERALS = 10**7
+_RESERVED = {"true", "false", "targets", "all", "any", "maj", "sumgt", "sumlt", "sumis", "timeis", "timegt", "timelt"}
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """How a format writes a formula. Each operator is its opening, its separator and its closing."""
+
+    true: str = "1"
+    false: str = "0"
+    negation: tuple[str, str] = ("!", "")
+    conjunction: tuple[str, str, str] = ("(", " & ", ")")
+    disjunction: tuple[str, str, str] = ("(", " | ", ")")
+
+
+_INFIX = Syntax()
+
+
+def plain_identifiers(names: Sequence[str]) -> dict[str, str]:
+    """An identifier that every tool accepts for each name. Names that are plain already stay."""
+    plain = {name for name in names if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) and name.lower() not in _RESERVED}
+    identifiers, taken = {}, set(plain)
+    for name in names:
+        identifier = name
+        if name not in plain:
+            stem = re.sub(r"[^A-Za-z0-9_]", "_", name)
+            identifier = stem = stem if stem[0].isalpha() and stem.lower() not in _RESERVED else f"v_{stem}"
+            suffix = 1
+            while identifier in taken:
+                suffix += 1
+                identifier = f"{stem}_{suffix}"
+            taken.add(identifier)
+        identifiers[name] = identifier
+    return identifiers
+
+
+def formula_texts(domain: Domain, atoms: dict[str, str], syntax: Syntax = _INFIX) -> dict[str, str]:
+    """Each fluent's next value as one formula, with `atoms` for the fluents and definitions written out in place."""
+    _require_network(domain)
+    definitions = dict(domain.definitions)
+    roots = {}
+    for fluent in domain.fluents:
+        on, off = ([law.body for law in domain.laws_by_head[Literal(fluent, sign)]] for sign in (True, False))
+        default = domain.defaults.get(fluent)
+        # NUL is in no user's name.
+        definitions[f"{fluent}\0off"] = tuple(off)
+        unless_off = (Literal(f"{fluent}\0off", False),) if off else ()
+        if default is None:
+            roots[fluent] = (*on, (Literal(fluent), *unless_off))
+        else:
+            roots[fluent] = (unless_off,) if default else tuple(on)
+    sizes: dict[str, int] = {}
+    for name, cases in definitions.items():
+        sizes[name] = min(MAX_FORMULA_LITERALS + 1, sum(sizes.get(other, 1) for case in cases for other, _ in case))
+    if sum(sizes.get(name, 1) for cases in roots.values() for case in cases for name, _ in case) > MAX_FORMULA_LITERALS:
+        raise LimitError(f"written out, the formulas pass {MAX_FORMULA_LITERALS:,} literals; .lp keeps them small")
+    return {fluent: _write(cases, definitions, atoms, syntax) for fluent, cases in roots.items()}
+
+
+def _require_network(domain: Domain) -> None:
+    from causal_asp.reason.consistency import find_conflict
+
+    if domain.actions:
+        raise InputError("a Boolean network cannot hold actions; write this domain as .lp")
+    if domain.summary_gap is not None:
+        raise InputError(
+            f"this domain is a summary of gap {domain.summary_gap}, which other tools would take for one step; "
+            "write it as .lp"
+        )
+    if conflict := find_conflict(domain):
+        raise InputError(f"a Boolean network cannot hold a conflict, and {conflict}")
+
+
+def _write(
+    root: Iterable[Body], definitions: dict[str, tuple[Body, ...]], atoms: dict[str, str], syntax: Syntax
+) -> str:
+    def spelled(cases: Iterable[Body]) -> list[str | Literal]:
+        terms = [joined([[literal] for literal in case], syntax.conjunction, syntax.true) for case in cases]
+        return joined(terms, syntax.disjunction, syntax.false)
+
+    def joined(parts: list[list[str | Literal]], operator: tuple[str, str, str], empty: str) -> list[str | Literal]:
+        if len(parts) <= 1:
+            return parts[0] if parts else [empty]
+        pieces = [piece for part in parts for piece in (operator[1], *part)]
+        return [operator[0], *pieces[1:], operator[2]]
+
+    pending, text = spelled(root)[::-1], []
+    if syntax is _INFIX and pending[-1] == "(":
+        pending = pending[1:-1]
+    while pending:
+        piece = pending.pop()
+        if isinstance(piece, str):
+            text.append(piece)
+            continue
+        inner = spelled(definitions[piece.name]) if piece.name in definitions else [atoms[piece.name]]
+        if piece.positive:
+            pending.extend(inner[::-1])
+        elif isinstance(inner[0], Literal):
+            pending.append(~inner[0])
+        else:
+            pending.extend([syntax.negation[1], *inner[::-1], syntax.negation[0]])
+    return "".join(text)

@@ -1,0 +1,192 @@
+"""Tables of pairs: columns `before.NAME` and `after.NAME`, with optional `gap`, `action`, `fixed` and `series`."""
+
+from __future__ import annotations
+
+import csv
+import difflib
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from causal_asp.domain.gaps import Gap, as_gap
+from causal_asp.domain.observations import Observations
+from causal_asp.domain.states import Indices, States, columns_of
+from causal_asp.errors import InputError, UnknownNameError, abridged, in_file
+from causal_asp.formats.files import PathLike, extension, replacing
+from causal_asp.formats.header import Row
+from causal_asp.formats.table import Block, Table
+from causal_asp.progress import track
+
+SEPARATOR_OF = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
+_SIDE = re.compile(r"(before|after)\s*[._: ]\s*(.+)", re.IGNORECASE | re.DOTALL)
+_LABELS = ("gap", "action", "fixed", "series")
+# A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def is_pairs_header(row: Row) -> bool:
+    return {match[1].lower() for cell in row if (match := _SIDE.fullmatch(cell))} == {"before", "after"}
+
+
+def side_columns(table: Table, side: str) -> dict[str, int]:
+    columns: dict[str, int] = {}
+    for index, cell in enumerate(table.header):
+        if (
+            (match := _SIDE.fullmatch(cell))
+            and match[1].lower() == side
+            and columns.setdefault(match[2], index) != index
+        ):
+            table.fail(f"the column '{side}.{match[2]}' is repeated")
+    return columns
+
+
+def read_pairs(table: Table, before: dict[str, int], after: dict[str, int], gap: Any = None) -> Observations:
+    """`before` and `after` give each fluent's column."""
+    for side, names, others in (("after", before, after), ("before", after, before)):
+        for name in (name for name in names if name not in others):
+            table.fail(f"'{name}' has no column '{side}.{name}' ({UnknownNameError('name', name, others).cause})")
+    sides = [list(before.values()), [after[name] for name in before]]
+    labels = {name: column for name in _LABELS if (column := table.column(name)) is not None and column not in sides[0]}
+    notes = _ignored_columns(table, {*sides[0], *sides[1], *labels.values()})
+    cells: list[list[tuple[States, States | None]]] = [[], []]
+    texts: dict[str, list[str]] = {name: [] for name in labels}
+    line_blocks = []
+    for block in table.blocks():
+        for parts, columns in zip(cells, sides):
+            parts.append(binary_cells(block, columns))
+        for name, column in labels.items():
+            texts[name] += [text.removeprefix("'") for text in block.texts(column)]
+        line_blocks.append(block.lines)
+    lines = np.concatenate(line_blocks)
+    (starts, starts_known), (ends, ends_known) = map(joined_cells, cells)
+    if gap is None:
+        gap = _gaps(table, texts["gap"], lines) if "gap" in texts else 1
+    fixed = held_cells(table, texts["fixed"], list(before), lines) if "fixed" in texts else None
+    with in_file(table.path):
+        data = Observations(starts, ends, before, gap, action=texts.get("action"), fixed=fixed, run=texts.get("series"))
+    data.before_known, data.after_known, data.lines, data.notes = starts_known, ends_known, lines, notes
+    return data
+
+
+def _ignored_columns(table: Table, used: set[int]) -> tuple[str, ...]:
+    ignored = [name for index, name in enumerate(table.header) if name and index not in used]
+    for name in ignored:
+        for meant in difflib.get_close_matches(name.casefold(), _LABELS, n=1, cutoff=0.8):
+            table.fail(f"unknown column '{name}'; did you mean '{meant}'?")
+    return (f"Ignored the columns {abridged(ignored)}.",) if ignored else ()
+
+
+def binary_cells(block: Block, columns: Sequence[int]) -> tuple[States, States | None]:
+    """The values, and which are known if some are not."""
+    numbers = block.numbers(columns)
+    if numbers.dtype == np.uint8 and numbers.max() <= 1:
+        return numbers.view(bool), None
+    ones, unknown = numbers == 1, np.isnan(numbers)
+    if (stray := ~(ones | unknown | (numbers == 0))).any():
+        block.reject(stray, columns, "is not 0, 1 or unknown")
+    return ones, ~unknown if unknown.any() else None
+
+
+def joined_cells(parts: list[tuple[States, States | None]]) -> tuple[States, States | None]:
+    """Join blocks, and free them."""
+    values, known = np.ascontiguousarray(np.concatenate([values for values, _ in parts])), None
+    if any(mask is not None for _, mask in parts):
+        known = np.concatenate([np.ones(values.shape, bool) if mask is None else mask for values, mask in parts])
+    parts.clear()
+    return values, known
+
+
+def _gaps(table: Table, texts: list[str], lines: Indices) -> Gap:
+    parsed: dict[str, Gap] = {}
+    for text in dict.fromkeys(texts):
+        with in_file(table.path, int(lines[texts.index(text)])):
+            parsed[text] = as_gap(re.sub(r"[.,]0+$", "", text))
+            if any(gap != parsed[text] and {type(gap), type(parsed[text])} != {int} for gap in parsed.values()):
+                raise InputError(f"the gap '{text}' differs from an earlier row's; only numbers may differ by row")
+    first = parsed[texts[0]]
+    return np.array([parsed[text] for text in texts]) if isinstance(first, int) else first
+
+
+def held_cells(table: Table, texts: list[str], fluents: Sequence[str], lines: Indices) -> States:
+    """A cell lists fluents, separated by `;`, `,`, `|` or spaces, or as a JSON list."""
+    held = np.zeros((len(texts), len(fluents)), dtype=bool)
+    columns: dict[str, list[int]] = {}
+    for row, text in enumerate(texts):
+        if text not in columns:
+            with in_file(table.path, int(lines[row])):
+                columns[text] = columns_of(_listed_names(text, fluents), fluents)
+        held[row, columns[text]] = True
+    return held
+
+
+def _listed_names(text: str, fluents: Sequence[str]) -> list[str]:
+    if text in fluents:
+        return [text]
+    if text.startswith("["):
+        with suppress(ValueError, RecursionError):
+            return [str(name) for name in json.loads(text)]
+    pieces = [piece.strip() for piece in text.split(";")]
+    names = [name for piece in pieces for name in ([piece] if piece in fluents else re.split(r"[,|\s]+", piece))]
+    return [name for name in names if name in fluents or name.casefold() not in ("", "na", "none", "-")]
+
+
+def write_pairs(data: Observations, path: PathLike) -> None:
+    if extension(path) not in SEPARATOR_OF:
+        raise InputError(f"cannot write a table with this extension; use one of {', '.join(SEPARATOR_OF)}", path)
+    with replacing(path) as stream:
+        for chunk in pairs_text(data, SEPARATOR_OF[extension(path)]):
+            stream.write(chunk)
+
+
+def pairs_text(data: Observations, separator: str = ",") -> Iterator[bytes]:
+    """The table as chunks of bytes."""
+
+    def joined(cells: Sequence[object]) -> bytes:
+        line = io.StringIO()
+        csv.writer(line, delimiter=separator).writerow(cells)
+        return line.getvalue().removesuffix("\r\n").encode() + b"\n"
+
+    labels = _label_columns(data)
+    yield joined([*(f"{side}.{name}" for side in ("before", "after") for name in data.fluents), *labels])
+    height = max(1, (1 << 22) // len(data.fluents))
+    endings: dict[tuple[object, ...], bytes] = {}
+    for start in track(range(0, len(data), height), "Writing", -(-len(data) // height)):
+        part = data[start : start + height]
+        grid = np.full((len(part), 2, len(data.fluents)), ord("0") | ord(separator) << 8, dtype="<u2")
+        for side, (states, known) in enumerate(((part.before, part.before_known), (part.after, part.after_known))):
+            grid[:, side] += states if known is None else np.where(known, states, ord("?") - ord("0")).astype("<u2")
+        text = grid.reshape(len(part), -1).view(np.uint8)
+        if labels:
+            rows = list(zip(*(column[start : start + height] for column in labels.values())))
+            endings |= {row: joined(row) for row in set(rows) - endings.keys()}
+            yield b"".join(line.tobytes() + endings[row] for line, row in zip(text, rows))
+        else:
+            text[:, -1] = ord("\n")
+            yield text.tobytes()
+
+
+def _label_columns(data: Observations) -> dict[str, Sequence[object]]:
+    def as_text(text: str) -> str:
+        return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+    def listed(held: States) -> str:
+        names = [data.fluents[column] for column in np.flatnonzero(held)]
+        return as_text(text) if _listed_names(text := ";".join(names), data.fluents) == names else json.dumps(names)
+
+    columns: dict[str, Sequence[object]] = {}
+    if isinstance(data.gap, np.ndarray):
+        columns["gap"] = data.gap.tolist()
+    elif data.gap != 1:
+        columns["gap"] = [f"{data.gap[0]}..{data.gap[-1]}" if isinstance(data.gap, range) else data.gap] * len(data)
+    if (actions := data.action_labels()) is not None:
+        columns["action"] = [as_text(name or "") for name in actions]
+    if data.fixed is not None:
+        columns["fixed"] = [listed(held) for held in data.fixed]
+    if data.run is not None:
+        columns["series"] = data.run.tolist()
+    return columns
