@@ -1,0 +1,1 @@
+"""Learning laws from observations."""

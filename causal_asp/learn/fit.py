@@ -1,0 +1,118 @@
+"""The result of learning."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from causal_asp.domain.bits import pack, row_mask
+from causal_asp.domain.laws import Law, Literal
+from causal_asp.domain.model import Domain
+from causal_asp.domain.observations import Observations
+from causal_asp.domain.scoring import Score, mispredicted, score
+from causal_asp.domain.states import Indices, States
+from causal_asp.domain.stepper import firings
+
+_HELD_OUT_SHARE = 0.2
+_MOST_HELD_OUT = 10_000
+
+
+@dataclass
+class Fit:
+    """A learned domain, what kind of answer it is, and how well the data support it."""
+
+    domain: Domain
+    data: Observations
+    relearn: Callable[[Observations], Fit] | None = field(default=None, repr=False)
+    """The same learner with the same options, for other rows."""
+    noisy: bool = False
+    """Whether rows that the laws miss were taken for noise."""
+    timed_out: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def kind(self) -> str:
+        return "mechanism" if self.domain.summary_gap is None else "summary"
+
+    def predict(self, states: Any, gap: Any = None, **options: Any) -> States:
+        """See `Domain.predict`. Columns are in the order of the data's fluents."""
+        return self.domain.predict(states, gap, **options)
+
+    @cached_property
+    def misfit_rows(self) -> Indices:
+        """The training rows that the laws do not reproduce."""
+        return np.flatnonzero(mispredicted(self.domain, self.data).any(axis=1))
+
+    @property
+    def misfits(self) -> int:
+        return len(self.misfit_rows)
+
+    @cached_property
+    def support(self) -> dict[Law, int]:
+        """For each law, the training rows in which it fires and its head then holds."""
+        after, informative = pack(self.data.after), self.data.informative()
+        counted = row_mask(len(self.data)) if informative is None else pack(informative)
+        heads = np.stack([after & counted, ~after & counted], axis=1).reshape(-1, after.shape[1])
+        return firings(self.domain, self.data.inputs(), heads)
+
+    @cached_property
+    def held_out(self) -> Score | None:
+        """The score, on a fifth of the rows (whole runs, if any), of laws learned again without them."""
+        groups = np.arange(len(self.data)) if self.data.run is None or not np.ptp(self.data.run) else self.data.run
+        labels = np.unique(groups)
+        count = min(round(_HELD_OUT_SHARE * len(labels) + 0.2), _MOST_HELD_OUT)
+        if self.relearn is None or not count or len(self.data) < 10:
+            return None
+        tested = np.isin(groups, np.random.default_rng(0).choice(labels, count, replace=False))
+        return score(self.relearn(self.data[~tested]).domain, self.data[tested])
+
+    def headline(self) -> str:
+        domain, gap = self.domain, self.domain.summary_gap
+        kind = "a one-step mechanism" if gap is None else f"a summary of gap {gap}, not a one-step mechanism"
+        found = "best found before the time limit" if self.timed_out else "best found"
+        return (
+            f"{len(domain.laws)} laws for {len(domain.fluents)} fluents from {len(self.data):,} rows: {kind}; {found}."
+        )
+
+    def findings(self) -> list[str]:
+        cause = ", which it takes for noise" if self.noisy else ""
+        fit = f"Misfits {self.misfits:,} of {len(self.data):,} rows{cause}." if self.misfits else "Fits every row."
+        held_out = "too few rows to hold any out" if self.held_out is None else self.held_out
+        return [fit, *([f"Held out: {held_out}."] if self.relearn else []), *self.data.notes, *self.notes]
+
+    def law_lines(self) -> list[str]:
+        listing = list(self.domain.listing())
+        width = min(70, max((len(text) for text, law in listing if law), default=0))
+        return [f"{text:<{width}}   [support {self.support[law]:,}]" if law else text for text, law in listing]
+
+    def __str__(self) -> str:
+        return "\n".join([*self.law_lines(), "", self.headline(), *self.findings()])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def to_dict(self) -> dict[str, Any]:
+        def literals(body: tuple[Literal, ...]) -> list[dict[str, Any]]:
+            return [literal._asdict() for literal in body]
+
+        return {
+            "kind": self.kind,
+            "summary_gap": self.domain.summary_gap,
+            "fluents": self.domain.fluents,
+            "laws": [
+                {"text": str(law), "body": literals(law.body), "head": law.head._asdict(), "support": self.support[law]}
+                for law in self.domain.laws
+            ],
+            "defaults": self.domain.defaults,
+            "definitions": {name: list(map(literals, cases)) for name, cases in self.domain.definitions.items()},
+            "rows": len(self.data),
+            "misfits": self.misfits,
+            "noisy": self.noisy,
+            "timed_out": self.timed_out,
+            "held_out": self.held_out,
+            "notes": [*self.data.notes, *self.notes],
+        }

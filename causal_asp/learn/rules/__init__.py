@@ -1,0 +1,1 @@
+"""The fast learner: for each fluent, the formula with the shortest description."""

@@ -1,0 +1,200 @@
+"""Fitting a formula to every column of outputs: which rows the search sees, and in what passes."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from causal_asp.compiled import map_threads
+from causal_asp.deadline import Deadline
+from causal_asp.domain.bits import Words, count_bits, pack, row_mask, unpack
+from causal_asp.domain.states import Indices, States
+from causal_asp.learn.rules.distinct import first_occurrences, majority
+from causal_asp.learn.rules.exceptions import cover_one, evaluate
+from causal_asp.learn.rules.formulas import CLOSE, OR, ROOT, Tokens
+from causal_asp.learn.rules.moves import NO_LITERAL
+from causal_asp.learn.rules.regulator_prior import MAX_CREDIBLE, allowed_arrays, make_prior
+from causal_asp.learn.rules.search import ERRORS, SCORE, SETTLED, improve_formulas
+from causal_asp.learn.rules.workspace import CAPACITY, Sample, make_sample, make_workspace
+from causal_asp.progress import announce
+
+_FIRST_ROWS = 2048
+_NOISY_ROWS = 16384
+_MISFITS_A_ROUND = 128
+_ROUNDS = 8
+_QUICK, _THOROUGH = 0.5, 4.0
+_EXCEPTION_MARGIN = 4
+"""An exception has log2(rows) + this many literals, so it fires by chance in a sixteenth of a row per table."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows of inputs and of the outputs to explain. Output i is the next value of input i."""
+
+    inputs: States
+    outputs: States
+    counted: States | None = None
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def take(self, rows: Indices) -> Examples:
+        return Examples(self.inputs[rows], self.outputs[rows], None if self.counted is None else self.counted[rows])
+
+    @cached_property
+    def packed(self) -> tuple[Words, Words, Words]:
+        everywhere = np.tile(row_mask(len(self)), (self.outputs.shape[1], 1)) if self.counted is None else None
+        return pack(self.inputs), pack(self.outputs), pack(self.counted) if everywhere is None else everywhere  # type: ignore[arg-type]
+
+    @cached_property
+    def sample(self) -> Sample:
+        return make_sample(self.packed[0])
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A formula's tokens, and terms where the value is 1, or 0, whatever the formula says."""
+
+    tokens: list[int]
+    force_true: Sequence[list[int]] = ()
+    force_false: Sequence[list[int]] = ()
+
+
+class RuleLearner:
+    """Holds one formula an output, and improves them on the examples that it is shown."""
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        deadline: Deadline,
+        *,
+        allowed: Sequence[Sequence[int]] | None = None,
+        seed: int = 0,
+        jobs: int | None = None,
+    ) -> None:
+        self.inputs, self.deadline, self.jobs = inputs, deadline, jobs
+        self.allowed, self._allowed_arrays = allowed, allowed_arrays(allowed)
+        self.random = np.random.default_rng(seed)
+        self.everything = np.arange(outputs)
+        self.formulas: Tokens = np.zeros((outputs, CAPACITY), dtype=np.int64)
+        self.formulas[:, :3] = 3, OR, CLOSE
+        self.credible: Tokens = np.full((outputs, MAX_CREDIBLE), ROOT)
+        self.report = np.zeros((outputs, 3))
+        self.noisy = False
+        self.cut_short = False
+
+    @property
+    def bits(self) -> float:
+        """The description length of the formulas and their errors, on the rows last searched."""
+        return float(self.report[:, SCORE].sum())
+
+    def fit(self, examples: Examples, noisy: bool | None = None) -> list[Rule]:
+        """Unless `noisy` says which, decide whether the errors that remain are noise, or exceptions to be fitted."""
+        firsts, groups = first_occurrences(examples.inputs)
+        distinct, disputed = examples, np.zeros(len(self.everything), dtype=bool)
+        if len(firsts) < len(examples):
+            outputs, decided, split = majority(examples.outputs, examples.counted, groups, len(firsts))
+            distinct, disputed = Examples(examples.inputs[firsts], outputs, decided), np.asarray(split.any(axis=0))
+        # The more of the state space is seen, the less is left to predict, and the more only exactness counts.
+        coverage = min(1.0, 4 * len(distinct) / 2.0 ** min(self.inputs, 64))
+        error_price = 0 if noisy else round(4 * self.inputs * coverage)
+        chosen = self._some_rows(len(distinct), _FIRST_ROWS)
+        sample = distinct if len(chosen) == len(distinct) else distinct.take(chosen)
+        self.improve(sample, self.everything, _QUICK, error_price)
+        self.improve(sample, np.flatnonzero(self.report[:, SETTLED] == 0), _THOROUGH, error_price)
+        repeats_agree = len(examples) - len(distinct) >= 20 and not disputed.any()
+        self.noisy = noisy if noisy is not None else not repeats_agree and self._errs_everywhere(distinct, disputed)
+        if self.noisy:
+            if len(sample) < len(examples) or error_price:
+                sample = examples.take(self._some_rows(len(examples), _NOISY_ROWS))
+                self.improve(sample, self.everything, _QUICK if len(sample) > _FIRST_ROWS else _THOROUGH)
+            return self.rules()
+        if len(chosen) < len(distinct):
+            self._add_misfit_rows(distinct, chosen, error_price)
+        return self._with_exceptions(distinct)
+
+    def rules(self) -> list[Rule]:
+        return [Rule(formula[ROOT : formula[0]].tolist()) for formula in self.formulas]
+
+    def improve(self, examples: Examples, targets: Indices, patience: float, error_price: int = 0) -> None:
+        """One pass over these targets, under the prior that the formulas so far suggest."""
+        _, outputs, counted = examples.packed
+        prior = make_prior(self.credible, self.inputs, self._allowed_arrays)
+        sample, seed, local = examples.sample, int(self.random.integers(1 << 40)), threading.local()
+
+        def improve_batch(batch: Indices) -> int:
+            if not hasattr(local, "space"):
+                local.space = make_workspace(sample)
+            late = self.deadline.passed
+            self.cut_short |= late
+            state = self.formulas, self.credible, self.report
+            effort = 0.0 if late else patience
+            improve_formulas(local.space, batch, outputs, counted, prior, effort, error_price, seed, *state)
+            return len(batch)
+
+        size, done = 32 if patience < 1 else 4, 0
+        for count in map_threads(
+            improve_batch, [targets[i : i + size] for i in range(0, len(targets), size)], self.jobs
+        ):
+            announce("Learning" if patience < 1 else "Refining", done := done + count, len(targets))
+
+    def wrong(self, examples: Examples, targets: Indices) -> Words:
+        inputs, outputs, counted = examples.packed
+        return (evaluate(self.formulas, targets, inputs) ^ outputs[targets]) & counted[targets]
+
+    def _some_rows(self, rows: int, most: int) -> Indices:
+        return np.arange(rows) if rows <= most else np.sort(self.random.choice(rows, most, replace=False))
+
+    def _errs_everywhere(self, distinct: Examples, disputed: States) -> bool:
+        """Noise touches simple and complex fluents alike; a rule too rare to learn touches only its own."""
+        errors = self.report[:, ERRORS]
+        if not disputed.any() and (errors.sum() < 12 or len(distinct) >= 2.0 ** min(self.inputs - 1, 64)):
+            return False
+        return bool(np.mean((errors > 0) | disputed) >= 0.7)
+
+    def _add_misfit_rows(self, examples: Examples, chosen: Indices, error_price: int) -> None:
+        """Search again with the rows that the formulas get wrong, until there are no new ones."""
+        seen = np.zeros(len(examples), dtype=bool)
+        seen[chosen] = True
+        targets = self.everything
+        for _ in range(_ROUNDS):
+            fresh = self.wrong(examples, targets) & ~pack(seen[:, None])
+            erring = np.flatnonzero(fresh.any(axis=1))
+            if not len(erring) or self.deadline.passed:
+                return
+            quota = max(4, min(_MISFITS_A_ROUND, 4 * _FIRST_ROWS // len(erring)))
+            for words in fresh[erring]:
+                seen[np.flatnonzero(unpack(words[None], len(seen)))[:quota]] = True
+            targets = targets[erring]
+            self.improve(examples.take(np.flatnonzero(seen)), targets, 2 * _QUICK, error_price)
+
+    def _with_exceptions(self, examples: Examples) -> list[Rule]:
+        rules = self.rules()
+        wrong = self.wrong(examples, self.everything)
+        erring = np.flatnonzero(count_bits(wrong))
+        if not len(erring):
+            return rules
+        _, outputs, counted = examples.packed
+        space = make_workspace(examples.sample)
+        length = math.ceil(math.log2(len(examples))) + _EXCEPTION_MARGIN
+        for target in erring.tolist():
+            preferred = np.zeros(self.inputs)
+            if self.allowed is not None:
+                preferred[:] = 2
+                preferred[[literal >> 1 for literal in self.allowed[target]]] = 0
+            preferred[[token >> 1 for token in rules[target].tokens if token >= 0]] = 1
+            forced: list[list[list[int]]] = [[], []]
+            for terms, value in zip(forced, (outputs[target], ~outputs[target])):
+                missed, others = wrong[target] & value, counted[target] & ~value
+                while missed.any() and not (self.deadline.passed and len(terms) > 100):
+                    term = cover_one(space, missed, others, preferred, length).tolist()
+                    terms += [term] if term != [NO_LITERAL] else []
+                self.cut_short |= bool(missed.any())
+            rules[target] = Rule(rules[target].tokens, *forced)
+        return rules
