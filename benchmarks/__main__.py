@@ -1,0 +1,41 @@
+"""The one runner. Each benchmark prints a Markdown table."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+from pkgutil import resolve_name
+
+BENCHMARKS = {
+    "accuracy": "learning:accuracy",
+    "learn-speed": "learning:speed",
+    "learn-peers": "learning:other_peers",
+    "learn-scale": "learning:scale",
+    "predict": "stepping:predict_speed",
+    "formats": "stepping:corpus_round_trip",
+    "start-up": "stepping:start_up",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="+", choices=[*BENCHMARKS, "all"])
+    parser.add_argument("--corpus", type=Path, required=True, help="a folder with networks/, chains/ and ecoli/")
+    parser.add_argument("--only", nargs="*", default=[], help="just these scenarios or files")
+    parser.add_argument("--every", type=int, default=1, help="take every Nth network")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--verbose", action="store_true", help="print a line for each input")
+    options = parser.parse_args()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in BENCHMARKS if "all" in options.names else options.names:
+        print(f"\n## {name}\n")
+        for index, row in enumerate(resolve_name(f"benchmarks.{BENCHMARKS[name]}")(options)):
+            if not index:
+                print(f"| {' | '.join(row)} |\n|{'---|' * len(row)}")
+            cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row.values())
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

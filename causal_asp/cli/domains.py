@@ -1,0 +1,125 @@
+"""Commands that run, check and convert a domain."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from causal_asp.cli.shared import (
+    CHECK_FAILED,
+    Output,
+    check_output,
+    command,
+    gap_option,
+    load_domain,
+    output_option,
+    seed_option,
+    time_limit_option,
+    wants_json,
+)
+from causal_asp.errors import InputError
+
+if TYPE_CHECKING:
+    from causal_asp.domain.observations import Observations
+
+_MOST_ROWS_LISTED = 50
+
+
+def _table(data: Observations, output: str | None) -> Output | None:
+    from causal_asp.formats.pairs import pairs_text, write_pairs
+
+    summary = {"rows": len(data), "fluents": data.fluents}
+    if output:
+        write_pairs(data, output)
+        return Output(lambda: f"Wrote {len(data):,} pairs to {output}.", lambda: summary | {"output": output})
+    if wants_json():
+        states = {"before": data.before.astype(int), "after": data.after.astype(int)}
+        return Output(str, lambda: summary | states | {"gap": data.gap, "action": data.action_labels()})
+    sys.stdout.buffer.writelines(pairs_text(data))
+    return None
+
+
+@command
+@click.argument("domain")
+@click.option("--count", default=1000, show_default=True, help="Pairs to draw.")
+@gap_option
+@seed_option()
+@output_option("the table")
+def sample(domain: str, output: str | None, **options: Any) -> Output | None:
+    """Draw before/after pairs from uniform start states."""
+    import causal_asp as ca
+
+    check_output(output, domain)
+    return _table(ca.sample(load_domain(domain), **options), output)
+
+
+@command
+@click.argument("domain")
+@click.argument("states", required=False)
+@click.option("--state", metavar="LITERALS", help="One start state, such as 'a, not b'. Fluents left out are false.")
+@click.option("--action", help="The action done at every step.")
+@gap_option
+@output_option("the table")
+def predict(
+    domain: str, states: str | None, state: str | None, action: str | None, gap: str | None, output: str | None
+) -> Output | None:
+    """Predict where start states lead. STATES is a table with a column for each fluent."""
+    import causal_asp as ca
+    from causal_asp.domain.stepper import continued
+    from causal_asp.formats.observations import read_starts
+
+    if (states is None) == (state is None):
+        raise InputError("give either a table of states or --state")
+    check_output(output, domain, states)
+    model = load_domain(domain)
+    if states:
+        starts = read_starts(states, model.fluents)
+    else:
+        start = [[model.values(state or "").get(name, False) for name in model.fluents]]
+        starts = ca.Observations(start, start, model.fluents)
+    return _table(continued(model, starts, gap, action), output)
+
+
+@command
+@click.argument("domain")
+@click.option("--data", metavar="FILE", help="Also name the rows of this table that the domain contradicts.")
+@gap_option
+@time_limit_option()
+def check(domain: str, data: str | None, gap: str | None, time_limit: float) -> Output:
+    """Find a state with no successor, or prove that there is none."""
+    import causal_asp as ca
+
+    model = load_domain(domain)
+    conflict = ca.find_conflict(model, time_limit=time_limit)
+    lines = [f"Conflict: {conflict}." if conflict else "Consistent: every state has a successor (proved)."]
+    result: dict[str, Any] = {"consistent": not conflict, "conflict": conflict}
+    rows = []
+    if data:
+        table = ca.read_observations(data, gap)
+        rows = result["contradicted_rows"] = ca.contradicted_rows(model, table, time_limit=time_limit)
+        lines += [f"Contradicts {len(rows):,} of the {len(table):,} rows of {data}{':' if rows else '.'}"]
+        lines += [f"  {row}" for row in rows[:_MOST_ROWS_LISTED]]
+        lines += ["  ... (--json lists them all)"] * (len(rows) > _MOST_ROWS_LISTED)
+    return Output(lambda: "\n".join(lines), lambda: result, CHECK_FAILED if conflict or rows else 0)
+
+
+@command
+@click.argument("domain")
+@click.argument("target", required=False)
+@output_option("the domain")
+@click.option("--plain", is_flag=True, help="Use only the paper's plain laws: no defaults, no definitions.")
+def convert(domain: str, target: str | None, output: str | None, plain: bool) -> Output:
+    """Write a domain in another format, or with no TARGET print its laws."""
+    import causal_asp as ca
+
+    output = output or target
+    check_output(output, domain)
+    model = ca.plain_laws(load_domain(domain)) if plain else load_domain(domain)
+    if output:
+        ca.write_domain(model, output)
+    text = f"Wrote {len(model.laws):,} laws for {len(model.fluents):,} fluents to {output}." if output else model
+    return Output(
+        lambda: text, lambda: {"fluents": model.fluents, "laws": list(map(str, model.laws)), "output": output}
+    )

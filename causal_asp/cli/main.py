@@ -1,0 +1,45 @@
+"""The `causal-asp` command. Libraries load inside each command, so that --help is quick."""
+
+from __future__ import annotations
+
+import gc
+import signal
+import sys
+
+import click
+
+from causal_asp.cli import domains, learning
+
+_POSITIVE = click.FloatRange(min=0, min_open=True)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="causal-asp")
+@click.option(
+    "--grounding-seconds", type=_POSITIVE, metavar="S", help="Refuse a .lp file after this long. Default: 20."
+)
+@click.option("--grounding-gb", type=_POSITIVE, metavar="GB", help="Refuse a .lp file at this much memory. Default: 2.")
+def group(**limits: float | None) -> None:
+    """Learn causal laws from observations, and reason with them.
+
+    A DOMAIN is a file, or a shipped example such as example:greenhouse.
+    """
+
+
+for module in (learning, domains):
+    for member in vars(module).values():
+        if isinstance(member, click.Command):
+            group.add_command(member)
+
+
+def main() -> None:
+    # Compiled code cannot raise KeyboardInterrupt, so let Ctrl-C end the process wherever it is.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Exact answers can run to any number of digits.
+    sys.set_int_max_str_digits(0)
+    # Loading numba makes many objects and little garbage.
+    gc.set_threshold(200_000, 50, 100)
+    try:
+        group(prog_name="causal-asp")
+    finally:
+        gc.freeze()

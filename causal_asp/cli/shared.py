@@ -1,0 +1,98 @@
+"""What every command shares: --json, progress, errors and exit statuses."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from causal_asp.cli.status_line import StatusLine
+from causal_asp.errors import CausalAspError, InputError, OutOfTimeError
+from causal_asp.progress import watch_progress
+
+if TYPE_CHECKING:
+    from causal_asp.domain.model import Domain
+
+CHECK_FAILED, BAD_INPUT, OUT_OF_TIME = 1, 2, 3
+
+
+class Output(NamedTuple):
+    """A command's result. The text and the data are built only if they are the one asked for."""
+
+    text: Callable[[], object]
+    data: Callable[[], object]
+    status: int = 0
+
+
+def command(function: Callable[..., Output | None]) -> click.Command:
+    @click.command(name=function.__name__.replace("_", "-"))
+    @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+    @functools.wraps(function)
+    def run(as_json: bool, **options: Any) -> None:
+        try:
+            with StatusLine() as status_line, watch_progress(status_line.update):
+                output = function(**options)
+                text = output and (json.dumps(output.data(), default=_plain) if as_json else str(output.text()))
+        except (CausalAspError, MemoryError) as error:
+            message = str(error) if isinstance(error, CausalAspError) else "this needs more memory than is free"
+            timed_out = isinstance(error, OutOfTimeError)
+            if as_json:
+                click.echo(json.dumps({"error": message, "timed_out": timed_out}))
+            click.echo(f"{'Out of time' if timed_out else 'Error'}: {message}", err=True)
+            sys.exit(OUT_OF_TIME if timed_out else BAD_INPUT)
+        if text:
+            click.echo(text)
+        sys.exit(output.status if output else 0)
+
+    return run
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "to_dict"):
+        return value.to_dict()
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().params["as_json"])
+
+
+def load_domain(path: str) -> Domain:
+    from causal_asp.formats.domains import read_domain
+
+    return read_domain(path, **click.get_current_context().find_root().params)
+
+
+def check_output(output: str | None, *inputs: str | None) -> None:
+    """Refuse, before any work is done, an output that could not be written or would replace an input."""
+    if output is None:
+        return
+    if not Path(output).resolve().parent.is_dir() or Path(output).is_dir():
+        raise InputError("cannot write it: its folder does not exist, or it is itself a folder", output)
+    if Path(output).exists() and any(name and Path(name).exists() and Path(name).samefile(output) for name in inputs):
+        raise InputError("the output would replace an input; choose another name", output)
+
+
+def output_option(what: str) -> Any:
+    return click.option("-o", "--output", metavar="FILE", help=f"Write {what} here, in the format of its extension.")
+
+
+def seed_option(default: int = 0) -> Any:
+    return click.option("--seed", type=click.IntRange(min=0), default=default, help="Same seed, same output.")
+
+
+def time_limit_option(default: float | None = 60) -> Any:
+    seconds = click.FloatRange(min=0, min_open=True)
+    return click.option("--time-limit", type=seconds, default=default, metavar="SECONDS", show_default=True)
+
+
+gap_option = click.option("--gap", metavar="GAP", help="Steps between the two states: 2, 1..3 or settled.")
+jobs_option = click.option("--jobs", type=click.IntRange(min=1), help="Cores to use. Default: all.")
