@@ -15,6 +15,8 @@ BENCHMARKS = {
     "predict": "stepping:predict_speed",
     "formats": "stepping:corpus_round_trip",
     "start-up": "stepping:start_up",
+    "chains": "chains:corpus",
+    "generated-chains": "chains:generated",
 }
 
 

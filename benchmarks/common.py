@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
+import re
 import subprocess
 import sys
-import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -20,6 +19,12 @@ from causal_asp.domain.builder import DomainBuilder
 
 Rows = Iterator[dict[str, Any]]
 
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
+"""
 _read = cache(ca.read_domain)
 
 
@@ -53,16 +58,18 @@ def timed(function: Callable[..., Any], *arguments: Any, repeats: int = 1, **opt
     return best, result
 
 
+def peak_gigabytes() -> float:
+    """Of this process, on Linux. getrusage would also count the memory of the process that started it."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e6
+
+
 def run_python(*arguments: object) -> tuple[float, float, str]:
     """Seconds, peak gigabytes and output of a fresh Python process."""
-    started = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as output:
-        child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise RuntimeError(f"{arguments} failed")
-        output.seek(0)
-        return time.perf_counter() - started, usage.ru_maxrss / 1e6, output.read()
+    result = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *map(str, arguments)], capture_output=True, text=True, check=True
+    )
+    output, _, figures = result.stdout.rstrip().rpartition("\n")
+    return *map(float, figures.split()), output
 
 
 def run_command(*arguments: object) -> tuple[float, float, str]:

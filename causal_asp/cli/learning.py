@@ -33,7 +33,8 @@ _MOST_LINES_BESIDE_A_FILE = 200
 def learn(data: str, output: str | None, gap: str | None, **options: Any) -> Output:
     """Learn the simplest laws that explain a table of observations."""
     import causal_asp as ca
-    from causal_asp.formats.domains import WRITERS, handler
+    from causal_asp.formats.domains import WRITERS
+    from causal_asp.formats.files import handler
 
     check_output(output, data)
     write = output and handler(WRITERS, output, "write a domain")

@@ -8,7 +8,7 @@ import sys
 
 import click
 
-from causal_asp.cli import domains, learning
+from causal_asp.cli import chains, domains, learning
 
 _POSITIVE = click.FloatRange(min=0, min_open=True)
 
@@ -20,13 +20,13 @@ _POSITIVE = click.FloatRange(min=0, min_open=True)
 )
 @click.option("--grounding-gb", type=_POSITIVE, metavar="GB", help="Refuse a .lp file at this much memory. Default: 2.")
 def group(**limits: float | None) -> None:
-    """Learn causal laws from observations, and reason with them.
+    """Learn causal laws from observations, reason with them, and solve Markov chains exactly.
 
     A DOMAIN is a file, or a shipped example such as example:greenhouse.
     """
 
 
-for module in (learning, domains):
+for module in (learning, domains, chains):
     for member in vars(module).values():
         if isinstance(member, click.Command):
             group.add_command(member)

@@ -3,27 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
 from importlib.resources import files
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any
 
 from causal_asp.domain.model import Domain
-from causal_asp.errors import InputError, UnknownNameError
-from causal_asp.formats.files import PathLike, extension, read_text
+from causal_asp.errors import UnknownNameError
+from causal_asp.formats.files import EXAMPLE_PREFIX, PathLike, extension, handler, read_text
 
-# By name, so that a format's libraries load only when it is used.
 READERS = {".lp": "lp:read_lp", ".bnet": "bnet:read_bnet", ".txt": "bnet:read_bnet", ".bn": "bnet:read_bnet"}
 WRITERS = {".lp": "lp:write_lp", ".bnet": "bnet:write_bnet"}
-
-EXAMPLE_PREFIX = "example:"
-
-
-def handler(formats: Mapping[str, str], path: PathLike, action: str) -> Callable[..., Any]:
-    if extension(path) not in formats:
-        raise InputError(f"cannot {action} with this extension; use one of {', '.join(formats)}", path)
-    return resolve_name(f"causal_asp.formats.{formats[extension(path)]}")
 
 
 def is_domain_file(path: PathLike) -> bool:

@@ -10,19 +10,29 @@ import shutil
 import signal
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from pkgutil import resolve_name
+from typing import IO, Any, cast
 
 from causal_asp.errors import InputError, in_file
 
 PathLike = str | os.PathLike[str]
 
+EXAMPLE_PREFIX = "example:"
+
 
 def extension(path: PathLike) -> str:
     """The extension that names the format, in lower case and without `.gz`."""
     return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
+def handler(formats: Mapping[str, str], path: PathLike, action: str) -> Callable[..., Any]:
+    """Formats name their functions as text, so that a format's libraries load only when it is used."""
+    if extension(path) not in formats:
+        raise InputError(f"cannot {action} with this extension; use one of {', '.join(formats)}", path)
+    return resolve_name(f"causal_asp.formats.{formats[extension(path)]}")
 
 
 def _is_gzipped(path: PathLike) -> bool:

@@ -1,0 +1,1 @@
+"""Markov reward processes: exact values, conditional values and mediation."""

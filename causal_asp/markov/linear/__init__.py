@@ -1,0 +1,1 @@
+"""Solving x = b + A x, where A is substochastic and I - A is invertible."""

@@ -1,0 +1,102 @@
+"""One strong component, solved exactly by whichever method suits it, and checked."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, reduce
+from typing import Any
+
+from flint import fmpz, fmpz_mat
+
+from causal_asp.markov.linear.elimination import Elimination, Row
+from causal_asp.markov.numbers.balls import ImpreciseError
+from causal_asp.markov.numbers.convert import Unreduced
+from causal_asp.markov.numbers.functions import Symbols, polynomials, quotient, ring
+
+_DENSE_UP_TO = 60
+_THIN_UP_TO = 300
+
+
+class Component:
+    """The rows of I - A, scaled to integers or, if there are symbols, to polynomials."""
+
+    def __init__(self, rows: list[list[tuple[int, Any]]], symbols: Symbols) -> None:
+        self.symbols = symbols
+        self.rows: list[Row] = []
+        self.scales: list[Any] = []
+        for index, edges in enumerate(rows):
+            entries, scale = self._over_one_denominator([entry for _, entry in edges])
+            row = {index: scale}
+            for (column, _), entry in zip(edges, entries):
+                row[column] = row.get(column, 0) - entry
+            self.rows.append(row)
+            self.scales.append(scale)
+        self._edges_a_state = sum(map(len, self.rows)) / len(rows) - 1
+
+    def _over_one_denominator(self, numbers: list[Any]) -> tuple[list[Any], Any]:
+        if self.symbols:
+            parts = [polynomials(number, self.symbols) for number in numbers]
+            common = reduce(lambda a, b: a * (b / a.gcd(b)), (bottom for _, bottom in parts))
+        else:
+            parts = [(int(number.p), int(number.q)) for number in numbers]
+            common = math.lcm(*{bottom for _, bottom in parts})
+        return [top * (common // bottom) for top, bottom in parts], common
+
+    def solve(self, right: list[Any]) -> list[Unreduced]:
+        right, common = self._over_one_denominator(
+            [value * self._as_number(scale) for value, scale in zip(right, self.scales)]
+        )
+        for numerators, denominator in self._candidates(right):
+            if self._satisfied_by(numerators, denominator, right):
+                denominator = denominator * common
+                return [Unreduced(numerator, denominator, self.symbols) for numerator in numerators]
+        raise AssertionError("an exact solution failed its own equations")
+
+    def _as_number(self, scale: Any) -> Any:
+        return quotient(scale, ring(len(self.symbols)).constant(1), self.symbols) if self.symbols else scale
+
+    def _satisfied_by(self, numerators: list[Any], denominator: Any, right: list[Any]) -> bool:
+        for row, value in zip(self.rows, right):
+            total = value * denominator
+            for column, entry in row.items():
+                total -= entry * numerators[column]
+            if total:
+                return False
+        return bool(denominator)
+
+    def _candidates(self, right: list[Any]) -> Iterator[tuple[list[Any], Any]]:
+        size = len(self.rows)
+        thin = self._edges_a_state <= 2.5
+        if not self.symbols and size > (_THIN_UP_TO if thin else _DENSE_UP_TO):
+            with suppress(ImpreciseError):
+                yield from self._refinement.candidates(right)
+        if self.symbols or thin or (size > 400 and self._edges_a_state <= 6):
+            yield self._elimination.solve(right)
+        else:
+            numerators, denominator = self._matrix.solve(fmpz_mat(size, 1, right)).numer_denom()
+            yield numerators.entries(), denominator
+
+    @cached_property
+    def _refinement(self) -> Any:
+        from causal_asp.markov.linear.refinement import Refinement
+
+        return Refinement(self.rows)
+
+    @cached_property
+    def _elimination(self) -> Elimination:
+        if self.symbols:
+            return Elimination(self.rows, ring(len(self.symbols)).constant(1))
+        # Python's integers are quicker while they are short, and FLINT's once they are long.
+        if sum(scale.bit_length() for scale in self.scales) < 2000:
+            return Elimination(self.rows, 1)
+        return Elimination([{column: fmpz(entry) for column, entry in row.items()} for row in self.rows], fmpz(1))
+
+    @cached_property
+    def _matrix(self) -> Any:
+        matrix = fmpz_mat(len(self.rows), len(self.rows))
+        for index, row in enumerate(self.rows):
+            for column, entry in row.items():
+                matrix[index, column] = entry
+        return matrix

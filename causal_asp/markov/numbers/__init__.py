@@ -1,0 +1,1 @@
+"""The three kinds of number: rationals, rational functions of symbols, and floats with error bounds."""

@@ -1,0 +1,141 @@
+"""Users' numbers in and out. Inside, an exact number is an fmpq or a RationalFunction."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+from decimal import Decimal
+from fractions import Fraction
+from functools import reduce
+from operator import add, mul
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq, fmpz
+
+from causal_asp.errors import InputError
+from causal_asp.markov.numbers.expressions import parse_number, power
+from causal_asp.markov.numbers.functions import RationalFunction, Symbols, quotient
+
+ZERO, ONE = fmpq(0), fmpq(1)
+
+
+def snap(value: float | np.floating[Any]) -> fmpq:
+    """The number that a float stands for.
+
+    That is the decimal which it prints as, if that has at most 12 digits; else a fraction with a denominator up
+    to 10^5 that is within a relative 10^-13; else the float rounded to 15 digits. For float32: 6 digits, 10^3,
+    10^-7 and 7 digits.
+    """
+    if not math.isfinite(value):
+        raise InputError(f"a number must be finite, not {value}")
+    short, largest, tolerance, digits = (6, 10**3, 1e-7, 7) if isinstance(value, np.float32) else (12, 10**5, 1e-13, 15)
+    if type(value)(text := f"{value:.{short}g}") != value:
+        if fraction := nearby_fraction(float(value), largest, tolerance * abs(float(value))):
+            return fraction
+        text = f"{value:.{digits}g}"
+    return fmpq(*Decimal(text).as_integer_ratio())
+
+
+def nearby_fraction(value: float, largest_denominator: int, tolerance: float) -> fmpq | None:
+    """The first convergent of the continued fraction that is within the tolerance."""
+    top, bottom, last_top, last_bottom, rest = math.floor(value), 1, 1, 0, value % 1
+    while bottom <= largest_denominator:
+        if abs(top / bottom - value) <= tolerance:
+            return fmpq(top, bottom)
+        if rest < 1e-30:
+            break
+        whole, rest = divmod(1 / rest, 1)
+        top, bottom, last_top, last_bottom = int(whole) * top + last_top, int(whole) * bottom + last_bottom, top, bottom
+    return None
+
+
+def rounding_slack(value: Any) -> float:
+    """How far a row with this entry may miss 1, because the entry was rounded by a machine."""
+    if isinstance(value, str):
+        return 1e-9 if re.search(r"\.[0-9]{10}", value) else 0.0
+    return 1e-6 if isinstance(value, np.float32) else 1e-9 if isinstance(value, float) else 0.0
+
+
+def exact(value: Any) -> Any:
+    """From an int, Fraction, Decimal, float, text or sympy expression."""
+    if isinstance(value, fmpq | RationalFunction):
+        return value
+    if isinstance(value, str):
+        return parse_number(value.strip())
+    if isinstance(value, float | np.floating):
+        return snap(value)
+    if isinstance(value, numbers.Rational | fmpz):
+        return fmpq(int(value.numerator), int(value.denominator))
+    if isinstance(value, Decimal | np.bool_):
+        return parse_number(str(value)) if isinstance(value, Decimal) else fmpq(int(value))
+    if getattr(value, "is_Symbol", False):
+        return RationalFunction.symbol(value)
+    if getattr(value, "is_Float", False):
+        return snap(float(value))
+    if getattr(value, "is_Pow", False):
+        return power(exact(value.base), exact(value.exp))
+    if getattr(value, "is_Add", False) or getattr(value, "is_Mul", False):
+        return reduce(add if value.is_Add else mul, map(exact, value.args))
+    raise InputError(f"{value!r} is neither a rational number nor a rational function of symbols")
+
+
+def proportion(value: Any, what: str) -> Any:
+    number = exact(value)
+    if isinstance(number, fmpq) and not 0 <= number <= 1:
+        raise InputError(f"{what} must be between 0 and 1, not {number}")
+    return number
+
+
+class Unreduced(NamedTuple):
+    """A quotient whose common factors, which can cost more than the solving did, are cancelled on first use."""
+
+    numerator: Any
+    denominator: Any
+    symbols: Symbols
+
+
+def reduced(number: Any) -> Any:
+    if type(number) is not Unreduced:
+        return number
+    return quotient(*number) if number.symbols else fmpq(number.numerator, number.denominator)
+
+
+class _LowestTerms(NamedTuple):
+    numerator: int
+    denominator: int
+
+
+# Fraction copies a Rational's parts without the quadratic gcd that it applies to two integers.
+numbers.Rational.register(_LowestTerms)
+
+
+def public(number: Any) -> Any:
+    """A Fraction or a sympy expression. None and floats pass through."""
+    if isinstance(number, fmpq):
+        return Fraction(_LowestTerms(int(number.p), int(number.q)))  # type: ignore[call-overload]
+    return number.to_sympy() if isinstance(number, RationalFunction) else number
+
+
+def approximate(number: fmpq) -> float:
+    """The nearest float, at any size of numerator and denominator."""
+    try:
+        return int(number.p) / int(number.q)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
+
+
+def spelled(number: Any) -> str:
+    """Exactly, at any length. Python's own integers refuse to print beyond 4,300 digits."""
+    if number is None:
+        return "undefined"
+    return str(exact(number)) if isinstance(number, Fraction) else str(number)
+
+
+def described(number: Any) -> str:
+    """`spelled`, and a decimal where that helps."""
+    number = exact(number) if isinstance(number, Fraction) else number
+    if not isinstance(number, fmpq) or number.q == 1:
+        return spelled(number)
+    return f"{number} ≈ {Decimal(str(number.p)) / Decimal(str(number.q)):.10g}"
