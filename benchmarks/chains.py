@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import csv
 import gzip
-import multiprocessing
 import tempfile
 from argparse import Namespace
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +13,9 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 import causal_asp as ca
-from benchmarks.common import Rows, geometric_mean, peak_gigabytes, timed
+from benchmarks.common import Rows, geometric_mean, in_child, peak_gigabytes, timed
 
-PEER_SECONDS = 20
+PEER_SECONDS = 12
 Successors = list[dict[int, Any]]
 
 
@@ -81,14 +79,6 @@ def storm(
     query = stormpy.parse_property(f'R{{"{reward}"}}=? [F "{target}"]' if reward else f'P=? [F "{target}"]')
     solving, result = timed(stormpy.model_checking, model, query, repeats=repeats)
     return reading, solving, [str(result.get_value(state)) for state in range(model.nr_states)]
-
-
-def _in_child(function: Callable[..., Any], *arguments: Any, seconds: float = PEER_SECONDS) -> Any:
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        try:
-            return pool.apply_async(function, arguments).get(seconds + 2)
-        except multiprocessing.TimeoutError:
-            return None
 
 
 def corpus(options: Namespace) -> Rows:
@@ -156,13 +146,13 @@ def generated(options: Namespace) -> Rows:
             path = write_drn(
                 Path(folder, "chain.drn"), make(size, np.random.default_rng(options.seed)), "p q r" * parametric
             )
-            ours, in_lowest_terms, gigabytes, first = _in_child(_ours, path, seconds=300)
+            ours, in_lowest_terms, gigabytes, first = in_child(_ours, path, seconds=300)
             peer = (
-                _in_child(storm, path, "done", "steps", parametric, seconds=PEER_SECONDS * (1 + 3 * (size > 1e5)))
+                in_child(storm, path, "done", "steps", parametric, seconds=PEER_SECONDS * (1 + 3 * (size > 1e5)))
                 if size != 10_000
                 else None
             )
-            dense = _in_child(_flint_dense, path) if size < 5000 and not parametric else None
+            dense = in_child(_flint_dense, path, seconds=PEER_SECONDS) if size < 5000 and not parametric else None
         assert parametric or peer is None or peer[2][0] == first
         yield {
             "Chain": name,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import re
+import resource
 import subprocess
 import sys
 import time
@@ -25,6 +27,7 @@ started = time.perf_counter()
 subprocess.run([sys.executable, *sys.argv[1:]], check=True)
 print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
 """
+_CHILD_BYTES = 10 * 10**9
 _read = cache(ca.read_domain)
 
 
@@ -56,6 +59,16 @@ def timed(function: Callable[..., Any], *arguments: Any, repeats: int = 1, **opt
         result = function(*arguments, **options)
         best = min(best, time.perf_counter() - started)
     return best, result
+
+
+def in_child(function: Callable[..., Any], *arguments: Any, seconds: float) -> Any:
+    """The result, or None if it takes longer. The cap on memory keeps a peer from taking the machine down."""
+    cap = (resource.RLIMIT_AS, (_CHILD_BYTES, _CHILD_BYTES))
+    with multiprocessing.get_context("spawn").Pool(1, resource.setrlimit, cap) as pool:
+        try:
+            return pool.apply_async(function, arguments).get(seconds + 2)
+        except (multiprocessing.TimeoutError, MemoryError):
+            return None
 
 
 def peak_gigabytes() -> float:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import multiprocessing
 import tempfile
 from argparse import Namespace
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import causal_asp as ca
-from benchmarks.common import Rows, geometric_mean, networks, note, random_network, run_command, run_r, timed
+from benchmarks.common import Rows, geometric_mean, in_child, networks, note, random_network, run_command, run_r, timed
 from benchmarks.scenarios import SCENARIOS, fit_trees, tree_wrong
 
 PEER_SECONDS = 30
@@ -77,11 +76,7 @@ def other_peers(options: Namespace) -> Rows:
         with tempfile.TemporaryDirectory() as folder:
             ca.write_observations(data, table := Path(folder, "pairs.csv"))
             boolnet = run_r("boolnet_fit.R", table, bound, seconds=PEER_SECONDS)
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            try:
-                pride: object = pool.apply_async(_pride, [data]).get(PEER_SECONDS)
-            except multiprocessing.TimeoutError:
-                pride = f"over {PEER_SECONDS}"
+        pride = in_child(_pride, data, seconds=PEER_SECONDS) or f"over {PEER_SECONDS}"
         yield {
             "Fluents": len(world.fluents),
             "Ours s": timed(ca.learn, data, jobs=1, repeats=2)[0],
