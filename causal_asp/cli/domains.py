@@ -38,6 +38,7 @@ def _table(data: Observations, output: str | None) -> Output | None:
         states = {"before": data.before.astype(int), "after": data.after.astype(int)}
         return Output(str, lambda: summary | states | {"gap": data.gap, "action": data.action_labels()})
     sys.stdout.buffer.writelines(pairs_text(data))
+    sys.stdout.buffer.flush()
     return None
 
 
