@@ -37,8 +37,8 @@ def _table(data: Observations, output: str | None) -> Output | None:
     if wants_json():
         states = {"before": data.before.astype(int), "after": data.after.astype(int)}
         return Output(str, lambda: summary | states | {"gap": data.gap, "action": data.action_labels()})
-    sys.stdout.buffer.writelines(pairs_text(data))
-    sys.stdout.buffer.flush()
+    for piece in pairs_text(data):
+        sys.stdout.buffer.write(piece)
     return None
 
 

@@ -26,28 +26,31 @@ class Component:
         self.symbols = symbols
         self.rows: list[Row] = []
         self.scales: list[Any] = []
+        # A chain has few distinct probabilities, and its transitions share their objects.
+        distinct = {id(entry): entry for edges in rows for _, entry in edges}
+        parts = dict(zip(distinct, self._split(list(distinct.values()))))
         for index, edges in enumerate(rows):
-            entries, scale = self._over_one_denominator([entry for _, entry in edges])
+            scale = self._common_multiple([parts[id(entry)][1] for _, entry in edges])
             row = {index: scale}
-            for (column, _), entry in zip(edges, entries):
-                row[column] = row.get(column, 0) - entry
+            for column, entry in edges:
+                top, bottom = parts[id(entry)]
+                row[column] = row.get(column, 0) - top * (scale // bottom)
             self.rows.append(row)
             self.scales.append(scale)
         self._edges_a_state = sum(map(len, self.rows)) / len(rows) - 1
 
-    def _over_one_denominator(self, numbers: list[Any]) -> tuple[list[Any], Any]:
+    def _split(self, numbers: list[Any]) -> list[tuple[Any, Any]]:
         if self.symbols:
-            parts = [polynomials(number, self.symbols) for number in numbers]
-            common = reduce(lambda a, b: a * (b / a.gcd(b)), (bottom for _, bottom in parts))
-        else:
-            parts = [(int(number.p), int(number.q)) for number in numbers]
-            common = math.lcm(*{bottom for _, bottom in parts})
-        return [top * (common // bottom) for top, bottom in parts], common
+            return [polynomials(number, self.symbols) for number in numbers]
+        return [(int(number.p), int(number.q)) for number in numbers]
+
+    def _common_multiple(self, bottoms: list[Any]) -> Any:
+        return reduce(lambda a, b: a * (b / a.gcd(b)), bottoms) if self.symbols else math.lcm(*bottoms)
 
     def solve(self, right: list[Any]) -> list[Unreduced]:
-        right, common = self._over_one_denominator(
-            [value * self._as_number(scale) for value, scale in zip(right, self.scales)]
-        )
+        parts = self._split([value * self._as_number(scale) for value, scale in zip(right, self.scales)])
+        common = self._common_multiple([bottom for _, bottom in parts])
+        right = [top * (common // bottom) for top, bottom in parts]
         for numerators, denominator in self._candidates(right):
             if self._satisfied_by(numerators, denominator, right):
                 denominator = denominator * common

@@ -23,6 +23,8 @@ from causal_asp.markov.numbers.balls import ImpreciseError
 from causal_asp.progress import announce
 
 _SPARE_BITS = 128
+_DIGITS_A_BLOCK = 32
+_LOW = (1 << 28) - 1
 
 
 class Refinement:
@@ -34,9 +36,9 @@ class Refinement:
         self.columns = np.array([column for row in rows for column in row])
         diagonal = [row[index] for index, row in enumerate(rows)]
         # A residual is about as large as its row. If that fits in 64 bits, overflow on the way to it cancels out.
-        widest = max(abs(entry).bit_length() for row in rows for entry in row.values())
-        self.kind: Any = np.int64 if widest <= 56 else object
-        self.entries = np.array([entry for row in rows for entry in row.values()], dtype=self.kind)
+        entries = [entry for row in rows for entry in row.values()]
+        self.kind: Any = np.int64 if max(map(abs, entries)).bit_length() <= 56 else object
+        self.entries = np.array(entries, dtype=self.kind)
         self.diagonal = np.array(diagonal, dtype=self.kind)
         scaled = (self.entries / np.repeat(self.diagonal, np.diff(self.start))).astype(float)
         self.factors = Factorisation(sparse.csr_array((scaled, self.columns, self.start), shape=(self.size, self.size)))
@@ -55,11 +57,12 @@ class Refinement:
         enough = int(2 * self.determinant_bits + 2 * _SPARE_BITS) // step + 1
         mixture, done = fmpz(0), -whole
         # Symmetry or cancellation can make the denominator far smaller than the determinant.
-        for goal in [enough >> shift for shift in (6, 4, 2) if enough >> shift > 8] + [enough]:
-            for digit in islice(digits, goal - done):
-                high, low = int(self.weights @ (digit >> 28)), int(self.weights @ (digit & (1 << 28) - 1))
-                mixture, done = (mixture << step) + (high << 28) + low, done + 1
-                announce("Lifting", done, enough)
+        for goal in [enough >> shift for shift in (6, 4, 2) if enough >> shift > 24] + [enough]:
+            while done < goal:
+                block = np.array(list(islice(digits, min(goal - done, _DIGITS_A_BLOCK))))
+                for high, low in zip(((block >> 28) @ self.weights).tolist(), ((block & _LOW) @ self.weights).tolist()):
+                    mixture = (mixture << step) + (high << 28) + low
+                announce("Lifting", done := done + len(block), enough)
             if denominator := _denominator(int(mixture), goal * step, _SPARE_BITS):
                 yield self._numerators(right, denominator)
 
@@ -77,7 +80,7 @@ class Refinement:
             while True:
                 residual, scaled = residual << step, scaled * 2.0**step
                 if position < whole:
-                    incoming = (signs * (octets[:, position] @ places)).astype(self.kind)
+                    incoming = (signs * (octets[:, position] @ places)).astype(self.kind, copy=False)
                     residual, scaled = residual + incoming, scaled + (incoming / self.diagonal).astype(float)
                 digit = np.rint(self.factors.solve(scaled)).astype(np.int64)
                 products = self.entries * digit.astype(self.kind, copy=False)[self.columns]
