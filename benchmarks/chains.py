@@ -15,7 +15,7 @@ from flint import fmpq, fmpq_mat
 import causal_asp as ca
 from benchmarks.common import Rows, geometric_mean, in_child, peak_gigabytes, timed
 
-PEER_SECONDS = 12
+PEER_SECONDS = 20
 Successors = list[dict[int, Any]]
 
 

@@ -50,6 +50,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def float_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that they vectorise."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function))
+
+
 def inner_kernel(function: Function) -> Function:
     """A function that only kernels call, and that allocates nothing.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from typing import Any
 
 from causal_asp.errors import InputError, abridged, in_file
@@ -33,7 +34,8 @@ def _read_columns(
         for index, name in enumerate(table.header)
         if index not in found.values() and name.casefold() not in _REMARKS
     ]
-    if strays or not found.keys() >= set(required):
+    # A stray column may be an optional one under another name.
+    if (strays and optional[0] not in found) or not found.keys() >= set(required):
         table.fail(
             f"expected the columns {', '.join(required)} and perhaps {' and '.join(optional)}; "
             f"found {abridged(table.header)}"
@@ -46,6 +48,8 @@ def _read_columns(
             texts = block.texts(index)
             if name in required and "" in texts:
                 table.fail(f"the cell '{table.header[index]}' is empty", block.lines[texts.index("")])
+            if name in ("probability", "reward") and (unknown := [x for x in texts if x.casefold() in ("na", "n/a")]):
+                table.fail(f"the {name} is '{unknown[0]}', but it must be known", block.lines[texts.index(unknown[0])])
             decimal_commas = name in ("probability", "reward") and table.separator != ","
             cells[name] += [re.sub(r"(?<=\d),(?=\d)", ".", text) for text in texts] if decimal_commas else texts
     return lines, cells
@@ -54,6 +58,7 @@ def _read_columns(
 def read_chain_table(path: PathLike, policy: Any = None) -> Chain:
     """The first `from` is the start. A state that is never a `from` ends the episode."""
     lines, cells = _read_columns(path, ("from", "to", "probability"), ("reward", "action"))
+    _refuse_misspelt_ends(path, lines, cells)
     rewards = [text or "0" for text in cells.get("reward", [""] * len(lines))]
     numbers = NumberTable()
     for column in (cells["probability"], rewards):
@@ -69,6 +74,17 @@ def read_chain_table(path: PathLike, policy: Any = None) -> Chain:
             return model.chain(policy)
     except RowError as error:
         raise InputError(error.cause, path, lines[error.edge]) from None
+
+
+def _refuse_misspelt_ends(path: PathLike, lines: list[int], cells: dict[str, list[str]]) -> None:
+    """A slip in a `to` cell would pass for a new state that ends the episode."""
+    sources = set(cells["from"])
+    spelling: dict[str, str] = {}
+    for name in dict.fromkeys([*cells["from"], *cells["to"]]):
+        first = spelling.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if first != name and name not in sources:
+            cause = f"are '{name}' and '{first}' one state? Spell them alike, or further apart"
+            raise InputError(cause, path, lines[cells["to"].index(name)])
 
 
 def read_policy(path: PathLike) -> dict[str, dict[str, str]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 from causal_asp.errors import InputError
@@ -45,8 +46,9 @@ def plot_value(
     points = [low + (high - low) * step / _POINTS for step in range(_POINTS + 1)]
     points = [point for point in points if all(0 <= at(chance, point) <= 1 for chance in chances)]
     axes = new_axes(axes)
-    for name, curve in curves.items():
-        axes.plot([approximate(point) for point in points], [at(curve, point) for point in points], label=plain(name))
+    # Different dashes keep curves that coincide visible.
+    for (name, curve), dashes in zip(curves.items(), cycle(["-", "--", ":", "-."])):
+        axes.plot(list(map(approximate, points)), [at(curve, x) for x in points], dashes, label=plain(name), lw=2)
     axes.set_xlabel(plain(symbol))
     axes.legend(frameon=False)
     return axes.figure

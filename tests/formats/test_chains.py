@@ -117,3 +117,11 @@ def test_mediate_command(cli, file):
     options = "--policy-a", "uniform", "--policy-b", "b.csv", "--event", "stop", "--derivative", "x", "--json"
     result = json.loads(cli("mediate", "m.csv", *options))
     assert (result["nie"], result["direct"], result["derivatives"]) == ("2*x - 1", "0", {"x": "2"})
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"), [("a,end,1/2,0\na,End,1/2,0", "'End' and 'end' one state"), ("a,end,1,n/a", "must be known")]
+)
+def test_slips_in_a_typed_table_are_not_read_as_new_names(file, rows, cause):
+    with pytest.raises(ca.InputError, match=cause):
+        ca.read_chain(file("chain.csv", f"from,to,probability,reward\n{rows}\n"))
