@@ -12,6 +12,8 @@ BENCHMARKS = {
     "learn-speed": "learning:speed",
     "learn-peers": "learning:other_peers",
     "learn-scale": "learning:scale",
+    "exact": "hypotheses:exact_search",
+    "experiments": "hypotheses:experiments",
     "predict": "stepping:predict_speed",
     "formats": "stepping:corpus_round_trip",
     "start-up": "stepping:start_up",
@@ -26,6 +28,7 @@ def main() -> None:
     parser.add_argument("--corpus", type=Path, required=True, help="a folder with networks/, chains/ and ecoli/")
     parser.add_argument("--only", nargs="*", default=[], help="just these scenarios or files")
     parser.add_argument("--every", type=int, default=1, help="take every Nth network")
+    parser.add_argument("--time-limit", type=float, help="seconds a fit, in place of the scenario's")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="print a line for each input")
     options = parser.parse_args()

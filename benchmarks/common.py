@@ -40,12 +40,15 @@ def networks(options: Namespace, most_fluents: int = 10**9) -> dict[str, ca.Doma
     return {name: world for name, world in worlds.items() if len(world.fluents) <= most_fluents}
 
 
-def random_network(fluents: int, seed: int) -> ca.Domain:
+def random_network(fluents: int, seed: int, most_literals: int = 4) -> ca.Domain:
     """Each fluent has one to three laws of one to four literals, and is otherwise false."""
     random, builder = np.random.default_rng(seed), DomainBuilder()
     names = [f"g{index}" for index in range(fluents)]
     for name in names:
-        bodies = [random.choice(fluents, random.integers(1, 5), replace=False) for _ in range(random.integers(1, 4))]
+        bodies = [
+            random.choice(fluents, random.integers(most_literals) + 1, replace=False)
+            for _ in range(random.integers(1, 4))
+        ]
         terms = [tuple(ca.Literal(names[i], bool(random.random() < 0.7)) for i in body) for body in bodies]
         builder.assign(ca.Literal(name), terms)
     return builder.build(names)

@@ -19,13 +19,17 @@ def accuracy(options: Namespace) -> Rows:
     for name, scenario in SCENARIOS.items():
         if options.only and name not in options.only:
             continue
-        ours, trees, seconds = [], [], []
+        ours, trees, seconds, rules, solved = [], [], [], [], []
         for index, (key, world) in enumerate(networks(options, scenario.most_fluents).items()):
             trial = scenario.make(world, np.random.default_rng([options.seed, index]))
-            elapsed, fit = timed(ca.learn, trial.data, **trial.options)
+            limit = {"time_limit": options.time_limit} if options.time_limit else {}
+            elapsed, fit = timed(ca.learn, trial.data, **trial.options | limit)
             ours.append(ca.score(fit.domain, trial.test).wrong)
             trees.append([tree_wrong(trial, pruning) for pruning in trial.prunings])
             seconds.append(elapsed)
+            states, one_step = trial.test.before, fit.kind == "mechanism"
+            rules.append((fit.predict(states) == world.predict(states)).all(axis=0).mean() if one_step else 0)
+            solved.append(one_step and ours[-1] <= 0.01)
             note(options, name, key, len(world.fluents), ours[-1], min(trees[-1]), elapsed, fit.kind, fit.noisy)
         tree = float(np.mean(trees, axis=0).min())
         yield {
@@ -35,6 +39,8 @@ def accuracy(options: Namespace) -> Rows:
             "Tree wrong": f"{tree:.2%}",
             "Ratio": float(np.mean(ours)) / tree,
             "Target": scenario.target,
+            "True rules": f"{np.mean(rules):.0%}",
+            "Mechanism and 99%": f"{np.mean(solved):.0%}",
             "Median s": float(np.median(seconds)),
             "Slowest s": max(seconds[1:] or seconds),
         }

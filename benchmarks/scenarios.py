@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 import causal_asp as ca
 
 TEST_STATES = 2000
+SLOW_SECONDS = 20
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Trial:
 class Scenario:
     make: Callable[[ca.Domain, np.random.Generator], Trial]
     most_fluents: int
-    target: float
+    target: float | None
 
 
 def fit_trees(data: ca.Observations, pruning: float = 0.0) -> list[DecisionTreeClassifier]:
@@ -47,8 +48,34 @@ def plain(count: int, world: ca.Domain, random: np.random.Generator, gap: int = 
     return Trial(data, data, ca.sample(world, TEST_STATES, gap, seed=random))
 
 
+def decoy_prior(world: ca.Domain, random: np.random.Generator) -> set[tuple[str, str]]:
+    """The true regulators, and two random ones a fluent."""
+    decoys = {
+        (str(source), target) for target in world.fluents for source in random.choice(world.fluents, 2, replace=False)
+    }
+    return world.influences() | decoys
+
+
+def slow(count: int, gap: int, world: ca.Domain, random: np.random.Generator, prior: bool = False) -> Trial:
+    trial = plain(count, world, random, gap)
+    trial.options = {"time_limit": SLOW_SECONDS, "prior": decoy_prior(world, random) if prior else None}
+    return trial
+
+
+def mixed(count: int, world: ca.Domain, random: np.random.Generator, labelled: bool) -> Trial:
+    data, test = ca.sample(world, count, range(1, 4), seed=random), ca.sample(world, TEST_STATES, seed=random)
+    given, tree_data = (data, data[data.gap == 1]) if labelled else (data.at_gap(range(1, 4)), data)
+    return Trial(given, tree_data, test, {"time_limit": SLOW_SECONDS})
+
+
 SCENARIOS = {
     "clean-100": Scenario(partial(plain, 100), 200, 0.7),
     "clean-300": Scenario(partial(plain, 300), 200, 0.5),
     "clean-1000": Scenario(partial(plain, 1000), 200, 0.25),
+    "mixed-gaps": Scenario(partial(mixed, 300, labelled=True), 100, 0.25),
+    "unknown-gaps": Scenario(partial(mixed, 1000, labelled=False), 100, 0.25),
+    "prior-gap-2": Scenario(partial(slow, 1000, 2, prior=True), 100, 0.2),
+    "prior-gap-3": Scenario(partial(slow, 1000, 3, prior=True), 100, 0.2),
+    "gap-3": Scenario(partial(slow, 1000, 3), 100, 0.5),
+    "gap-2": Scenario(partial(slow, 2000, 2), 40, None),
 }

@@ -1,3 +1,5 @@
+from .api import hypotheses as hypotheses
+from .api import learn as learn
 from .domain.laws import Law as Law
 from .domain.laws import Literal as Literal
 from .domain.model import Conflict as Conflict
@@ -11,13 +13,13 @@ from .domain.scoring import score as score
 from .errors import CausalAspError as CausalAspError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
+from .errors import NoDomainError as NoDomainError
 from .errors import OutOfTimeError as OutOfTimeError
 from .formats.chains import read_chain as read_chain
 from .formats.domains import read_domain as read_domain
 from .formats.domains import write_domain as write_domain
 from .formats.observations import read_observations as read_observations
 from .formats.observations import write_observations as write_observations
-from .learn.api import learn as learn
 from .learn.fit import Fit as Fit
 from .markov.bellman import solve as solve
 from .markov.chain import Chain as Chain

@@ -28,6 +28,11 @@ class Deadline:
         self.seconds = math.inf if seconds is None else seconds
         self._end = clock.now() + self.seconds
 
+    def restart(self, seconds: float | None = None) -> None:
+        """For the next question to a solver that is kept between questions."""
+        self.seconds = seconds or self.seconds
+        self._end = clock.now() + self.seconds
+
     @property
     def remaining(self) -> float:
         return max(0.0, self._end - clock.now())
@@ -36,9 +41,9 @@ class Deadline:
     def passed(self) -> bool:
         return clock.now() >= self._end
 
-    def share(self, fraction: float) -> Deadline:
-        """A deadline that comes after this fraction of the time left."""
-        return Deadline(max(self.remaining * fraction, 1e-9))
+    def share(self, fraction: float, reserve: float = 0.0) -> Deadline:
+        """A deadline that comes after this fraction of the time left, once `reserve` seconds are set aside."""
+        return Deadline(max((self.remaining - reserve) * fraction, 1e-9))
 
     def check(self) -> None:
         if self.passed:

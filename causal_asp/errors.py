@@ -47,6 +47,14 @@ class LimitError(InputError):
     """The input is past a limit stated in docs/limits.md."""
 
 
+class NoDomainError(CausalAspError, ValueError):
+    """It is proved that no domain of the class fits. `rows` cannot all be true, though any fewer of them can."""
+
+    def __init__(self, message: str, rows: Iterable[int] = ()) -> None:
+        super().__init__(message)
+        self.rows = list(rows)
+
+
 class OutOfTimeError(CausalAspError, TimeoutError):
     """The time limit passed before the question was settled. It says nothing about the answer."""
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from causal_asp.cli import shared
 from causal_asp.cli.shared import Output, check_output, command
 from causal_asp.errors import InputError, UnknownNameError
 
@@ -16,20 +17,15 @@ if TYPE_CHECKING:
 _MOST_LISTED = 20
 
 
-def _query_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        click.option("--plot", metavar="FILE", help="Plot the values from the start against their one symbol."),
-        click.option("--float", "floats", is_flag=True, help="Use floats, with a sound error bound."),
-        click.option("--set", "settings", multiple=True, metavar="SYMBOL=VALUE", help="Give a symbol a value."),
-        click.option(
-            "--start", multiple=True, metavar="STATE[=P]", help="Where to start. Default: the initial states."
-        ),
-        click.option("--discount", default="1", help="A number or a symbol. Default: 1."),
-        click.option("--reward", metavar="NAME", help="The reward to sum. Without it: the probability of the target."),
-        click.option("--target", multiple=True, metavar="LABEL", help="A label or a state where episodes end."),
-    ):
-        function = option(function)
-    return function
+_query_options = shared.options(
+    click.option("--plot", metavar="FILE", help="Plot the values from the start against their one symbol."),
+    click.option("--float", "floats", is_flag=True, help="Use floats, with a sound error bound."),
+    click.option("--set", "settings", multiple=True, metavar="SYMBOL=VALUE", help="Give a symbol a value."),
+    click.option("--start", multiple=True, metavar="STATE[=P]", help="Where to start. Default: the initial states."),
+    click.option("--discount", default="1", help="A number or a symbol. Default: 1."),
+    click.option("--reward", metavar="NAME", help="The reward to sum. Without it: the probability of the target."),
+    click.option("--target", multiple=True, metavar="LABEL", help="A label or a state where episodes end."),
+)
 
 
 def _assignments(items: Sequence[str], chain: Chain | None = None) -> dict[str, str]:

@@ -12,6 +12,7 @@ from causal_asp.cli.shared import (
     command,
     gap_option,
     jobs_option,
+    knowledge_options,
     load_domain,
     output_option,
     seed_option,
@@ -26,6 +27,10 @@ _MOST_LINES_BESIDE_A_FILE = 200
 @click.argument("data")
 @output_option("the domain")
 @gap_option
+@knowledge_options
+@click.option("--method", default="default", metavar="NAME", help="default, or exact for a domain proved smallest.")
+@click.option("--solver", type=click.Choice(["sat", "clingo"]), default="sat", help="For the exact method.")
+@click.option("--kind", type=click.Choice(["mechanism", "summary"]), help="From a slow sensor. Default: the better.")
 @click.option("--noisy/--clean", default=None, help="Whether the data have errors. Default: decide from the data.")
 @time_limit_option()
 @seed_option()
@@ -36,7 +41,7 @@ def learn(data: str, output: str | None, gap: str | None, **options: Any) -> Out
     from causal_asp.formats.domains import WRITERS
     from causal_asp.formats.files import handler
 
-    check_output(output, data)
+    check_output(output, data, options["constraints"], options["prior"])
     write = output and handler(WRITERS, output, "write a domain")
     fit = ca.learn(ca.read_observations(data, gap), **options)
     if write:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from causal_asp.cli.status_line import StatusLine
-from causal_asp.errors import CausalAspError, InputError, OutOfTimeError
+from causal_asp.errors import CausalAspError, InputError, NoDomainError, OutOfTimeError
 from causal_asp.progress import watch_progress
 
 if TYPE_CHECKING:
@@ -43,9 +43,10 @@ def command(function: Callable[..., Output | None]) -> click.Command:
             message = str(error) if isinstance(error, CausalAspError) else "this needs more memory than is free"
             timed_out = isinstance(error, OutOfTimeError)
             if as_json:
-                click.echo(json.dumps({"error": message, "timed_out": timed_out}))
+                witness = {"rows": error.rows} if isinstance(error, NoDomainError) else {}
+                click.echo(json.dumps({"error": message, "timed_out": timed_out, **witness}))
             click.echo(f"{'Out of time' if timed_out else 'Error'}: {message}", err=True)
-            sys.exit(OUT_OF_TIME if timed_out else BAD_INPUT)
+            sys.exit(OUT_OF_TIME if timed_out else CHECK_FAILED if isinstance(error, NoDomainError) else BAD_INPUT)
         if text:
             click.echo(text)
         sys.exit(output.status if output else 0)
@@ -94,5 +95,21 @@ def time_limit_option(default: float | None = 60) -> Any:
     return click.option("--time-limit", type=seconds, default=default, metavar="SECONDS", show_default=True)
 
 
+def options(*decorators: Any) -> Callable[..., Any]:
+    """Several options as one decorator."""
+    return lambda function: functools.reduce(lambda inner, option: option(inner), reversed(decorators), function)
+
+
+_BOUND = click.IntRange(min=0)
+knowledge_options = options(
+    click.option("--prior", metavar="FILE", help="The allowed regulators: a .sif file, or a table of pairs."),
+    click.option("--require", "required", multiple=True, metavar="LAW", help="A law that the domain must have."),
+    click.option("--forbid", "forbidden", multiple=True, metavar="LAW", help="A law that it must not have."),
+    click.option("--max-order", type=_BOUND, metavar="N", help="The most literals in a body."),
+    click.option("--max-regulators", type=_BOUND, metavar="N", help="The most other fluents that a fluent reads."),
+    click.option("--max-laws", type=_BOUND, metavar="N", help="The most laws for a fluent."),
+    click.option("--plain", "defaults", flag_value=False, default=True, help="The paper's plain laws: no defaults."),
+    click.option("--constraints", metavar="FILE", help="A .lp file of constraints on the laws."),
+)
 gap_option = click.option("--gap", metavar="GAP", help="Steps between the two states: 2, 1..3 or settled.")
 jobs_option = click.option("--jobs", type=click.IntRange(min=1), help="Cores to use. Default: all.")

@@ -49,6 +49,18 @@ def _whole_steps(gap: Any) -> NDArray[np.int64]:
     return steps.astype(np.int64)
 
 
+def is_settled(gap: Gap) -> bool:
+    return isinstance(gap, str)
+
+
+def is_one_step(gap: Gap) -> bool:
+    return isinstance(gap, int) and gap == 1
+
+
+def longest_gap(gap: Gap) -> int:
+    return gap[-1] if isinstance(gap, range) else int(np.max(np.asarray(gap)))
+
+
 def describe_gap(gap: Gap) -> str:
     if isinstance(gap, range):
         return f"{gap[0]}..{gap[-1]}, unknown"

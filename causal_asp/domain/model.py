@@ -83,8 +83,8 @@ class Domain:
 
     @property
     def size(self) -> int:
-        """The number of literals written: in bodies, and one for each law's head."""
-        return len(self.laws) + sum(map(len, self.bodies()))
+        """The number of literals written: in bodies, and one for each law's head and for each default."""
+        return len(self.laws) + len(self.defaults) + sum(map(len, self.bodies()))
 
     @cached_property
     def laws_by_head(self) -> dict[Literal, list[Law]]:

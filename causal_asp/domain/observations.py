@@ -11,6 +11,7 @@ import numpy as np
 from causal_asp.domain.gaps import Gap, as_gap, describe_gap
 from causal_asp.domain.model import check_names
 from causal_asp.domain.states import (
+    NO_ACTION,
     Indices,
     States,
     action_names,
@@ -87,6 +88,27 @@ class Observations:
     def at_gap(self, gap: Any) -> Observations:
         """The same rows, taken to be `gap` steps apart."""
         return self._with({"gap": as_gap(gap, len(self))})
+
+    def without(self, cells: States) -> Observations:
+        """The same rows, with these cells of `after` unknown."""
+        return self._with({"after_known": ~cells if self.after_known is None else self.after_known & ~cells})
+
+    def joined(self, other: Observations) -> Observations:
+        """These rows, then those of observations with the same fluents and actions, and known gaps."""
+        blank = {"before_known": True, "after_known": True, "fixed": False, "action": NO_ACTION}
+        changes: dict[str, Any] = {}
+        for name in {"gap", *self._arrays(_BY_ROW), *other._arrays(_BY_ROW)}:
+            parts = [
+                (getattr(part, name), part.after.shape if name in _BY_CELL else len(part)) for part in (self, other)
+            ]
+            filled = [np.broadcast_to(blank.get(name, -1) if value is None else value, shape) for value, shape in parts]
+            changes[name] = np.concatenate(filled)
+        return self._with(changes | {"gap": as_gap(changes["gap"])})
+
+    def settled_within(self, steps: int) -> Observations:
+        """Settled rows with known gaps: each reaches its end in this many steps, and then, as a second row, stays."""
+        staying = self._with({"before": self.after, "before_known": self.after_known, "gap": 1})
+        return self.at_gap(steps).joined(staying)
 
     def aligned(self, fluents: Sequence[str], actions: Sequence[str]) -> Observations:
         """The same rows with the columns and action numbers of a domain."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from causal_asp.compiled import map_threads
 from causal_asp.domain.bits import BLOCK_ROWS, Bytes, Words, flat_bytes, pack, row_mask
-from causal_asp.domain.gaps import SETTLED, Gap, as_gap
+from causal_asp.domain.gaps import SETTLED, Gap, as_gap, is_one_step, is_settled
 from causal_asp.domain.laws import Law, Literal
 from causal_asp.domain.model import Conflict, ConflictError, Domain
 from causal_asp.domain.observations import Observations
@@ -18,6 +19,7 @@ from causal_asp.domain.step_kernel import CYCLING, MAX_STEPS, UNTIL_SETTLED, cou
 from causal_asp.errors import InputError, LimitError
 
 _CELLS_A_TASK = 1 << 23
+_MOST_STEPS_LISTED = 12
 _NOTHING = np.zeros((0, 0), dtype=bool)
 
 
@@ -28,6 +30,8 @@ def predict(
     starts = as_states(states, domain.fluents)
     actions = None if action is None else action_numbers(action, domain.actions, len(starts))
     held = as_held(fixed, domain.fluents, len(starts))
+    if held is not None and domain.summary_gap not in (None, 1):
+        raise InputError("this domain is a summary: it cannot tell what holding a fluent does within the gap")
     ends, outcome = run(domain, starts, None if gap is None else as_gap(gap, len(starts)), actions, held, jobs)
     if outcome.any():
         row = int(np.flatnonzero(outcome)[0])
@@ -43,7 +47,7 @@ def predict(
 def continued(domain: Domain, starts: Observations, gap: Any = None, action: str | None = None) -> Observations:
     """These rows with the after states that the domain predicts. `gap` and `action` override the rows' own."""
     if gap is None:
-        gap = (domain.summary_gap or 1) if isinstance(starts.gap, int) and starts.gap == 1 else starts.gap
+        gap = (domain.summary_gap or 1) if is_one_step(starts.gap) else starts.gap
     if starts.before_known is not None:
         row, column = np.argwhere(~starts.before_known)[0]
         raise InputError(f"a start state must be complete, but '{domain.fluents[column]}' is unknown in row {row}")
@@ -84,6 +88,22 @@ def run(
 
     list(map_threads(run_slice, range(0, len(starts), height), jobs))
     return ends, outcome
+
+
+def single_steps(domain: Domain, data: Observations) -> Observations:
+    """One row for each application of the laws in the rows' first steps, with the states in between predicted."""
+    if domain.summary_gap is not None or is_one_step(data.gap):
+        return data
+    gaps = np.broadcast_to(
+        data.gap[0] if isinstance(data.gap, range) else 1 if is_settled(data.gap) else data.gap, len(data)
+    )
+    rows, steps = data.at_gap(1), []
+    for step in range(min(int(gaps.max()), _MOST_STEPS_LISTED)):
+        rows, gaps = rows[gaps > step], gaps[gaps > step]
+        rows.before = rows.after if step else rows.before
+        rows.after, rows.after_known = run(domain, rows.before, 1, rows.action, rows.fixed)[0], None
+        steps.append(rows)
+    return reduce(Observations.joined, steps)
 
 
 def applications(domain: Domain, gap: int | str | None) -> int:

@@ -11,7 +11,7 @@ from causal_asp.errors import UnknownNameError
 from causal_asp.formats.files import EXAMPLE_PREFIX, PathLike, extension, handler, read_text
 
 READERS = {".lp": "lp:read_lp", ".bnet": "bnet:read_bnet", ".txt": "bnet:read_bnet", ".bn": "bnet:read_bnet"}
-WRITERS = {".lp": "lp:write_lp", ".bnet": "bnet:write_bnet"}
+WRITERS = {".lp": "lp:write_lp", ".bnet": "bnet:write_bnet", ".sif": "sif:write_sif"}
 
 
 def is_domain_file(path: PathLike) -> bool:

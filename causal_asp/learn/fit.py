@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,10 +16,18 @@ from causal_asp.domain.model import Domain
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.scoring import Score, mispredicted, score
 from causal_asp.domain.states import Indices, States
-from causal_asp.domain.stepper import firings
+from causal_asp.domain.stepper import firings, single_steps
+from causal_asp.errors import OutOfTimeError
 
 _HELD_OUT_SHARE = 0.2
 _MOST_HELD_OUT = 10_000
+
+
+def rows_to_hold_out(data: Observations) -> States:
+    groups = np.arange(len(data)) if data.run is None or not np.ptp(data.run) else data.run
+    labels = np.unique(groups)
+    count = min(round(_HELD_OUT_SHARE * len(labels) + 0.2), _MOST_HELD_OUT) * (len(data) >= 10)
+    return np.isin(groups, np.random.default_rng(0).choice(labels, count, replace=False))
 
 
 @dataclass
@@ -32,7 +41,19 @@ class Fit:
     noisy: bool = False
     """Whether rows that the laws miss were taken for noise."""
     timed_out: bool = False
-    notes: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list, repr=False)
+    smallest_of: str | None = None
+    """The class in which the solver proved that no smaller domain fits."""
+    second_opinion: Callable[[], list[str]] = field(default=list, repr=False)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What the reader decided, and what the user should know. Some checks run only when this is first read."""
+        return [*self.data.notes, *self.remarks, *self.second_opinion()]
+
+    @property
+    def optimal(self) -> bool:
+        return self.smallest_of is not None
 
     @property
     def kind(self) -> str:
@@ -53,27 +74,28 @@ class Fit:
 
     @cached_property
     def support(self) -> dict[Law, int]:
-        """For each law, the training rows in which it fires and its head then holds."""
-        after, informative = pack(self.data.after), self.data.informative()
-        counted = row_mask(len(self.data)) if informative is None else pack(informative)
+        """For each law, the training steps in which it fires and its head then holds. Hidden steps are predicted."""
+        steps = single_steps(self.domain, self.data)
+        after, informative = pack(steps.after), steps.informative()
+        counted = row_mask(len(steps)) if informative is None else pack(informative)
         heads = np.stack([after & counted, ~after & counted], axis=1).reshape(-1, after.shape[1])
-        return firings(self.domain, self.data.inputs(), heads)
+        return firings(self.domain, steps.inputs(), heads)
 
     @cached_property
     def held_out(self) -> Score | None:
         """The score, on a fifth of the rows (whole runs, if any), of laws learned again without them."""
-        groups = np.arange(len(self.data)) if self.data.run is None or not np.ptp(self.data.run) else self.data.run
-        labels = np.unique(groups)
-        count = min(round(_HELD_OUT_SHARE * len(labels) + 0.2), _MOST_HELD_OUT)
-        if self.relearn is None or not count or len(self.data) < 10:
+        tested = rows_to_hold_out(self.data)
+        if self.relearn is None or not tested.any():
             return None
-        tested = np.isin(groups, np.random.default_rng(0).choice(labels, count, replace=False))
-        return score(self.relearn(self.data[~tested]).domain, self.data[tested])
+        with suppress(OutOfTimeError):
+            return score(self.relearn(self.data[~tested]).domain, self.data[tested])
+        return None
 
     def headline(self) -> str:
         domain, gap = self.domain, self.domain.summary_gap
         kind = "a one-step mechanism" if gap is None else f"a summary of gap {gap}, not a one-step mechanism"
         found = "best found before the time limit" if self.timed_out else "best found"
+        found = f"size {domain.size}, proved smallest of all {self.smallest_of}" if self.optimal else found
         return (
             f"{len(domain.laws)} laws for {len(domain.fluents)} fluents from {len(self.data):,} rows: {kind}; {found}."
         )
@@ -81,8 +103,8 @@ class Fit:
     def findings(self) -> list[str]:
         cause = ", which it takes for noise" if self.noisy else ""
         fit = f"Misfits {self.misfits:,} of {len(self.data):,} rows{cause}." if self.misfits else "Fits every row."
-        held_out = "too few rows to hold any out" if self.held_out is None else self.held_out
-        return [fit, *([f"Held out: {held_out}."] if self.relearn else []), *self.data.notes, *self.notes]
+        held_out = "too few rows, or too little time, to tell" if self.held_out is None else self.held_out
+        return [fit, *([f"Held out: {held_out}."] if self.relearn or self.held_out else []), *self.notes]
 
     def law_lines(self) -> list[str]:
         listing = list(self.domain.listing())
@@ -114,5 +136,7 @@ class Fit:
             "noisy": self.noisy,
             "timed_out": self.timed_out,
             "held_out": self.held_out,
-            "notes": [*self.data.notes, *self.notes],
+            "optimal": self.optimal,
+            "size": self.domain.size,
+            "notes": self.notes,
         }

@@ -62,6 +62,13 @@ class Program:
             return answer
         return None
 
+    def optimum(self, deadline: Deadline) -> set[str] | None:
+        """The shown atoms of an optimal answer set."""
+        best = None
+        for symbols in self.answers(lambda model: model.symbols(shown=True), deadline):
+            best = symbols
+        return None if best is None else set(map(str, best))
+
     def satisfiable(self, deadline: Deadline, assumptions: Sequence[int] = ()) -> bool:
         return bool(self.first(lambda model: True, deadline, assumptions))
 

@@ -12,10 +12,14 @@ from causal_asp.learn.rules.workspace import (
     ERROR_PRICE,
     FALSE_ONES,
     FALSE_ZEROS,
+    FLUENTS,
+    MOST_REGULATORS,
     ONES_PREDICTED,
     REGULATORS,
+    TARGET,
     WORK,
     ZEROS_PREDICTED,
+    Sample,
     Workspace,
 )
 
@@ -32,22 +36,22 @@ BITS_AN_ERROR = 0.8
 
 
 @inner_kernel
+def subset_bits(sample: Sample, rows: int, chosen: int) -> float:
+    factorial = sample.log2_factorial
+    return sample.log2[chosen + 1] + factorial[rows] - factorial[chosen] - factorial[rows - chosen]
+
+
+@inner_kernel
 def error_bits(space: Workspace, more_true_ones: int, more_false_ones: int) -> float:
     """The bits for the errors if this many more rows were predicted 1, rightly and wrongly."""
-    tally, log2, log2_factorial = space.tally, space.sample.log2, space.sample.log2_factorial
+    tally = space.tally
     false_ones, false_zeros = tally[FALSE_ONES] + more_false_ones, tally[FALSE_ZEROS] - more_true_ones
     if false_ones + false_zeros == 0:
         return 0.0
     ones = tally[ONES_PREDICTED] + more_true_ones + more_false_ones
     zeros = tally[ZEROS_PREDICTED] - more_true_ones - more_false_ones
     bits = INEXACT_BITS + (BITS_AN_ERROR + tally[ERROR_PRICE]) * (false_ones + false_zeros)
-    bits += log2[false_ones + 1] + log2_factorial[ones] - log2_factorial[false_ones] - log2_factorial[ones - false_ones]
-    return bits + (
-        log2[false_zeros + 1]
-        + log2_factorial[zeros]
-        - log2_factorial[false_zeros]
-        - log2_factorial[zeros - false_zeros]
-    )
+    return bits + subset_bits(space.sample, ones, false_ones) + subset_bits(space.sample, zeros, false_zeros)
 
 
 @inner_kernel
@@ -78,10 +82,10 @@ def bits_within(space: Workspace, formula: Tokens, node: int) -> float:
 
 
 @inner_kernel
-def _formula_bits(space: Workspace, formula: Tokens) -> float:
+def formula_bits(space: Workspace, formula: Tokens) -> float:
     uses, log2 = space.uses, space.sample.log2
     uses[:] = 0
-    bits, regulators, repeats, opposites = 0.0, 0, 0, 0
+    bits, regulators, repeats, opposites, excess = 0.0, 0, 0, 0, -space.tally[MOST_REGULATORS]
     for node in range(ROOT, formula[0]):
         token = formula[node]
         if token >= 0:
@@ -91,6 +95,7 @@ def _formula_bits(space: Workspace, formula: Tokens) -> float:
                 opposites += 1
             else:
                 regulators += 1
+                excess += token >> 1 != space.tally[TARGET] and token >> 1 < space.tally[FLUENTS]
                 bits += space.literal_bits[token]
             uses[token] += 1
             if node > ROOT and (formula[space.parent[node]] == OR) == (token & 1 == 1):
@@ -104,7 +109,7 @@ def _formula_bits(space: Workspace, formula: Tokens) -> float:
     space.tally[REGULATORS] = regulators
     # The floor keeps a part from paying for itself out of the credit for order.
     bits += repeats * max(0.5, log2[regulators] + REUSE_BITS) + opposites * (log2[regulators] + OPPOSITE_SIGN_BITS)
-    return max(bits, 0.75 * (formula[0] - ROOT))
+    return max(bits, 0.75 * (formula[0] - ROOT)) + 1e9 * max(0, excess)
 
 
 @inner_kernel
@@ -154,7 +159,7 @@ def describe(space: Workspace, formula: Tokens) -> float:
     tally[ONES_PREDICTED], tally[FALSE_ONES] = ones, false_ones
     tally[ZEROS_PREDICTED], tally[FALSE_ZEROS] = zeros, false_zeros
     tally[WORK] += formula[0] * (words + 16)
-    return _formula_bits(space, formula) + error_bits(space, 0, 0)
+    return formula_bits(space, formula) + error_bits(space, 0, 0)
 
 
 @inner_kernel

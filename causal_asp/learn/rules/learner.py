@@ -7,20 +7,23 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from causal_asp.compiled import map_threads
 from causal_asp.deadline import Deadline
 from causal_asp.domain.bits import Words, count_bits, pack, row_mask, unpack
+from causal_asp.domain.observations import Observations
 from causal_asp.domain.states import Indices, States
 from causal_asp.learn.rules.distinct import first_occurrences, majority
-from causal_asp.learn.rules.exceptions import cover_one, evaluate
+from causal_asp.learn.rules.evaluation import evaluate
+from causal_asp.learn.rules.exceptions import cover_one
 from causal_asp.learn.rules.formulas import CLOSE, OR, ROOT, Tokens
 from causal_asp.learn.rules.moves import NO_LITERAL
-from causal_asp.learn.rules.regulator_prior import MAX_CREDIBLE, allowed_arrays, make_prior
+from causal_asp.learn.rules.regulator_prior import MAX_CREDIBLE, RegulatorPrior, allowed_arrays, make_prior
 from causal_asp.learn.rules.search import ERRORS, SCORE, SETTLED, improve_formulas
-from causal_asp.learn.rules.workspace import CAPACITY, Sample, make_sample, make_workspace
+from causal_asp.learn.rules.workspace import CAPACITY, FLUENTS, MOST_REGULATORS, Sample, make_sample, make_workspace
 from causal_asp.progress import announce
 
 _FIRST_ROWS = 2048
@@ -40,6 +43,10 @@ class Examples:
     outputs: States
     counted: States | None = None
 
+    @staticmethod
+    def of(data: Observations) -> Examples:
+        return Examples(data.inputs(), data.after, data.informative())
+
     def __len__(self) -> int:
         return len(self.inputs)
 
@@ -54,6 +61,13 @@ class Examples:
     @cached_property
     def sample(self) -> Sample:
         return make_sample(self.packed[0])
+
+
+class PackedExamples(NamedTuple):
+    """What a search needs of its examples, for a caller that never has them as bool arrays."""
+
+    packed: tuple[Words, Words, Words]
+    sample: Sample
 
 
 @dataclass(frozen=True)
@@ -75,11 +89,13 @@ class RuleLearner:
         deadline: Deadline,
         *,
         allowed: Sequence[Sequence[int]] | None = None,
+        most_regulators: int | None = None,
         seed: int = 0,
         jobs: int | None = None,
     ) -> None:
         self.inputs, self.deadline, self.jobs = inputs, deadline, jobs
         self.allowed, self._allowed_arrays = allowed, allowed_arrays(allowed)
+        self.most_regulators = most_regulators
         self.random = np.random.default_rng(seed)
         self.everything = np.arange(outputs)
         self.formulas: Tokens = np.zeros((outputs, CAPACITY), dtype=np.int64)
@@ -119,18 +135,33 @@ class RuleLearner:
             self._add_misfit_rows(distinct, chosen, error_price)
         return self._with_exceptions(distinct)
 
+    def blank(self, jobs: int | None = 1) -> RuleLearner:
+        """A learner with the same options that has seen nothing."""
+        options: dict[str, Any] = {"allowed": self.allowed, "most_regulators": self.most_regulators, "jobs": jobs}
+        seed = int(self.random.integers(1 << 40))
+        return RuleLearner(self.inputs, len(self.everything), self.deadline, seed=seed, **options)
+
+    def prior(self) -> RegulatorPrior:
+        return make_prior(self.credible, self.inputs, self._allowed_arrays)
+
     def rules(self) -> list[Rule]:
         return [Rule(formula[ROOT : formula[0]].tolist()) for formula in self.formulas]
 
-    def improve(self, examples: Examples, targets: Indices, patience: float, error_price: int = 0) -> None:
+    def improve(
+        self, examples: Examples | PackedExamples, targets: Indices, patience: float, error_price: int = 0
+    ) -> None:
         """One pass over these targets, under the prior that the formulas so far suggest."""
         _, outputs, counted = examples.packed
-        prior = make_prior(self.credible, self.inputs, self._allowed_arrays)
+        prior = self.prior()
         sample, seed, local = examples.sample, int(self.random.integers(1 << 40)), threading.local()
 
         def improve_batch(batch: Indices) -> int:
             if not hasattr(local, "space"):
                 local.space = make_workspace(sample)
+                local.space.tally[FLUENTS] = len(self.everything)
+                local.space.tally[MOST_REGULATORS] = (
+                    self.inputs if self.most_regulators is None else self.most_regulators
+                )
             late = self.deadline.passed
             self.cut_short |= late
             state = self.formulas, self.credible, self.report
@@ -184,16 +215,17 @@ class RuleLearner:
         space = make_workspace(examples.sample)
         length = math.ceil(math.log2(len(examples))) + _EXCEPTION_MARGIN
         for target in erring.tolist():
-            preferred = np.zeros(self.inputs)
+            preferred = np.zeros((self.inputs, 2))
+            preferred[: len(self.everything)] = 0 if self.most_regulators is None else 2
+            preferred[[target, *(token >> 1 for token in rules[target].tokens if token >= 0)]] = 1
             if self.allowed is not None:
-                preferred[:] = 2
-                preferred[[literal >> 1 for literal in self.allowed[target]]] = 0
-            preferred[[token >> 1 for token in rules[target].tokens if token >= 0]] = 1
+                preferred.reshape(-1)[np.setdiff1d(np.arange(2 * self.inputs), self.allowed[target])] = 2
             forced: list[list[list[int]]] = [[], []]
-            for terms, value in zip(forced, (outputs[target], ~outputs[target])):
+            # A term that turns the fluent off reads each regulator with the opposite sign.
+            for terms, value, signs in zip(forced, (outputs[target], ~outputs[target]), ([0, 1], [1, 0])):
                 missed, others = wrong[target] & value, counted[target] & ~value
                 while missed.any() and not (self.deadline.passed and len(terms) > 100):
-                    term = cover_one(space, missed, others, preferred, length).tolist()
+                    term = cover_one(space, missed, others, preferred[:, signs].flatten(), length).tolist()
                     terms += [term] if term != [NO_LITERAL] else []
                 self.cut_short |= bool(missed.any())
             rules[target] = Rule(rules[target].tokens, *forced)

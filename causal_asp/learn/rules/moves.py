@@ -15,6 +15,7 @@ from causal_asp.learn.rules.description import (
     bits_within,
     describe,
     error_bits,
+    error_count,
 )
 from causal_asp.learn.rules.formulas import (
     AND,
@@ -32,7 +33,16 @@ from causal_asp.learn.rules.formulas import (
     most_shared,
     tidy,
 )
-from causal_asp.learn.rules.workspace import CAPACITY, Workspace, narrow, scan
+from causal_asp.learn.rules.workspace import (
+    CAPACITY,
+    FALSE_ONES,
+    FALSE_ZEROS,
+    ONES_PREDICTED,
+    ZEROS_PREDICTED,
+    Workspace,
+    narrow,
+    scan,
+)
 
 MAX_TERM = 40
 NO_LITERAL = -1
@@ -207,6 +217,17 @@ def _factor(space: Workspace, formula: Tokens, score: float) -> float:
 
 
 @inner_kernel
+def _become_constant(space: Workspace, formula: Tokens, score: float) -> float:
+    tally = space.tally
+    ones = tally[ONES_PREDICTED] - tally[FALSE_ONES] + tally[FALSE_ZEROS]
+    zeros = tally[ONES_PREDICTED] + tally[ZEROS_PREDICTED] - ones
+    if formula[0] == 3 or min(ones, zeros) > error_count(space) + 2:
+        return score
+    space.trial[0], space.trial[ROOT], space.trial[ROOT + 1] = 3, AND if ones > zeros else OR, CLOSE
+    return keep_if_shorter(space, formula, score)
+
+
+@inner_kernel
 def descend(space: Workspace, formula: Tokens) -> float:
     """Apply moves until none helps."""
     score = describe(space, formula)
@@ -218,6 +239,8 @@ def descend(space: Workspace, formula: Tokens) -> float:
             shorter = add_term(space, formula, score, 2.0)
         if shorter == score:
             shorter = _replace_node(space, formula, score)
+        if shorter == score:
+            shorter = _become_constant(space, formula, score)
         if shorter == score:
             return score
         score = shorter

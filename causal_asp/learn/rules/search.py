@@ -32,6 +32,7 @@ from causal_asp.learn.rules.workspace import (
     ONES_PREDICTED,
     RANDOM,
     REGULATORS,
+    TARGET,
     WORK,
     ZEROS_PREDICTED,
     Counts,
@@ -190,6 +191,7 @@ def improve_formulas(
             space.target[word], space.counted[word] = outputs[target, word], counted[target, word]
         price_literals(prior, target, space.literal_bits)
         space.tally[RANDOM], space.tally[ERROR_PRICE] = seed * 1_000_003 + target, error_price
+        space.tally[TARGET] = target
         formula, literals = formulas[target], credible[target]
         report[target, SCORE] = _search(space, formula, current, trial, patience)
         report[target, ERRORS], report[target, SETTLED] = error_count(space), _is_settled(space, formula)

@@ -6,7 +6,7 @@ it against inertia. None of the three can conflict.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import product
 from math import prod
 from typing import Any
@@ -27,10 +27,13 @@ _MOST_MULTIPLIED = 24
 """Literals that a conjunction may multiply out to before a part of it becomes a definition."""
 
 
-def domain_from_rules(rules: Sequence[Rule], fluents: Sequence[str], actions: Sequence[str], **details: Any) -> Domain:
+def domain_from_rules(
+    rules: Sequence[Rule], fluents: Sequence[str], actions: Sequence[str], inertial: Container[str] = (), **details: Any
+) -> Domain:
+    """The `inertial` fluents may not regulate themselves, so where they read their own value it is as inertia."""
     writer = _LawWriter([*fluents, *actions])
     for target, rule in enumerate(rules):
-        writer.add(target, rule)
+        writer.add(target, rule, fluents[target] in inertial)
     return writer.builder.build(fluents, actions=actions, **details)
 
 
@@ -54,7 +57,7 @@ class _LawWriter:
         self.builder = DomainBuilder(names)
         self._defined_size: dict[str, int] = {}
 
-    def add(self, target: int, rule: Rule) -> None:
+    def add(self, target: int, rule: Rule, inertial: bool) -> None:
         head, tokens = self.literals[2 * target], iter(rule.tokens)
         tree = _tree(tokens, next(tokens))
         if isinstance(tree, int) and not (rule.force_true or rule.force_false):
@@ -66,7 +69,7 @@ class _LawWriter:
             rises, falls = self._terms(_given(tree, 2 * target + 1), False), self._terms(_given(tree, 2 * target), True)
             if 2 * target + 1 in rule.tokens:
                 rises, falls = [(~head, *term) for term in rises], [(head, *term) for term in falls]
-            ways.insert(0, (rises, falls, None))
+            ways = [(rises, falls, None), *(() if inertial else ways)]
         on, off, default = min(ways, key=lambda way: self._size([*way[0], *way[1]]) * _AWKWARDNESS[way[2]])
         true, false = ([self._body(term) for term in terms] for terms in (rule.force_true, rule.force_false))
         # An exception overrides the opposite laws through a guard, and the default by being a law itself.
@@ -109,3 +112,25 @@ class _LawWriter:
             factors[widest] = [(name,)]
         bodies = [dict.fromkeys(literal for term in terms for literal in term) for terms in product(*factors)]
         return [tuple(body) for body in bodies if not any(~literal in body for literal in body)]
+
+
+def formula_of(domain: Domain, fluent: str) -> list[int]:
+    """The tokens of a fluent's next value, from conflict-free laws that use no definitions."""
+    code = {name: 2 * index for index, name in enumerate((*domain.fluents, *domain.actions))}
+
+    def gates(operator: int, head: Literal) -> list[int]:
+        bodies = (
+            [code[name] + (sign != head.positive) for name, sign in law.body] for law in domain.laws_by_head[head]
+        )
+        return [token for body in bodies for token in (operator, *body, CLOSE)]
+
+    rest = [code[fluent]] if fluent not in domain.defaults else [] if domain.defaults[fluent] else [OR, CLOSE]
+    tokens = iter([*gates(AND, Literal(fluent)), AND, *rest, *gates(OR, ~Literal(fluent)), CLOSE, CLOSE])
+    return _tokens(_given(_tree(tokens, OR), -2))
+
+
+def _tokens(tree: Tree) -> list[int]:
+    if isinstance(tree, int):
+        return [tree]
+    parts = ((_tokens(part), not isinstance(part, int) and part[0] == tree[0]) for part in tree[1])
+    return [tree[0], *(token for tokens, merged in parts for token in (tokens[1:-1] if merged else tokens)), CLOSE]

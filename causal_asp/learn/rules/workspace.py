@@ -19,6 +19,7 @@ CAPACITY = 800
 
 # Slots of `Workspace.tally`: the rows predicted 1 and 0, the errors among them, and so on.
 ONES_PREDICTED, FALSE_ONES, ZEROS_PREDICTED, FALSE_ZEROS, REGULATORS, WORK, RANDOM, ERROR_PRICE = range(8)
+TARGET, FLUENTS, MOST_REGULATORS = range(8, 11)
 
 
 class Sample(NamedTuple):
@@ -73,7 +74,7 @@ def make_workspace(sample: Sample) -> Workspace:
         overlap=np.zeros(inputs, dtype=np.int64),
         appeal=np.ones(inputs),
         uses=np.zeros(2 * inputs, dtype=np.int64),
-        tally=np.zeros(8, dtype=np.int64),
+        tally=np.zeros(11, dtype=np.int64),
         parent=parent,
         end=end,
         prints=prints,

@@ -1,0 +1,8 @@
+% One step from any state. Its ground form is the circuit that the SAT searches copy for each row and step.
+
+time(0).
+next(0, 1).
+
+{ holds(F, 0) } :- fluent(F).
+{ does(A, 0) } :- action(A).
+{ held(F, 1) } :- fluent(F).

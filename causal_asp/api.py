@@ -1,0 +1,83 @@
+"""The calls that take both data and file names, and so join the layers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from causal_asp.domain.laws import Law
+from causal_asp.domain.observations import Observations
+from causal_asp.errors import InputError, UnknownNameError
+from causal_asp.formats.files import PathLike, read_text
+from causal_asp.learn.fit import Fit
+from causal_asp.learn.knowledge import Constraints, Knowledge
+
+if TYPE_CHECKING:
+    from causal_asp.learn.exact.hypotheses import Hypotheses
+
+METHODS = ("default", "exact")
+
+
+def _knowledge(
+    data: Observations,
+    prior: Any = None,
+    required: Iterable[Law | str] = (),
+    forbidden: Iterable[Law | str] = (),
+    constraints: PathLike | None = None,
+    **bounds: Any,
+) -> tuple[Knowledge, list[str]]:
+    if not isinstance(data, Observations):
+        raise InputError(f"the data must be Observations, as from read_observations, not {type(data).__name__}")
+    notes: list[str] = []
+    if isinstance(prior, str | os.PathLike):
+        from causal_asp.formats.sif import read_prior
+
+        prior, notes = read_prior(prior, [*data.fluents, *data.actions])
+    if constraints is not None:
+        bounds["constraints"] = Constraints(os.fspath(constraints), read_text(constraints))
+    return Knowledge.of(data.fluents, data.actions, prior, required, forbidden, **bounds), notes
+
+
+def learn(
+    data: Observations,
+    prior: Any = None,
+    time_limit: float | None = 60,
+    *,
+    method: str = "default",
+    kind: str | None = None,
+    noisy: bool | None = None,
+    solver: str = "sat",
+    seed: int = 0,
+    jobs: int | None = None,
+    **knowledge: Any,
+) -> Fit:
+    """The simplest laws that explain the observations.
+
+    `prior` lists the allowed (regulator, target) pairs, each perhaps with a sign, or names a .sif file. Further
+    `knowledge` is `required` and `forbidden` laws, `max_order`, `max_regulators`, `max_laws`, `defaults=False`, and
+    `constraints`, a .lp file. From a slow sensor the result is a one-step mechanism or a summary, whichever predicts
+    better, unless `kind` says which. `method="exact"` proves its domain the smallest, with the `solver` "sat" or
+    "clingo", or raises NoDomainError with the rows that cannot all be true.
+    """
+    from causal_asp.deadline import Deadline
+    from causal_asp.learn.default import learn_by_description_length
+
+    if method not in METHODS:
+        raise UnknownNameError("method", method, METHODS)
+    known, notes = _knowledge(data, prior, **knowledge)
+    if method == "default" and not known.needs_solver:
+        fit = learn_by_description_length(data, known, time_limit, noisy, seed, jobs, kind)
+    else:
+        from causal_asp.learn.exact.fitting import learn_with_solver
+
+        fit = learn_with_solver(data, known, Deadline(time_limit), method == "exact", solver, noisy, seed, jobs)
+    fit.remarks += notes
+    return fit
+
+
+def hypotheses(data: Observations, prior: Any = None, time_limit: float | None = 60, **knowledge: Any) -> Hypotheses:
+    """All the domains of a class that fit the data. The arguments are those of `learn`; the limit is for each query."""
+    from causal_asp.learn.exact.hypotheses import Hypotheses
+
+    return Hypotheses(data, _knowledge(data, prior, **knowledge)[0], time_limit)

@@ -1,0 +1,111 @@
+"""Commands on all the domains that fit a table."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from causal_asp.cli.shared import (
+    Output,
+    check_output,
+    command,
+    gap_option,
+    knowledge_options,
+    seed_option,
+    time_limit_option,
+)
+from causal_asp.errors import InputError
+
+if TYPE_CHECKING:
+    from causal_asp.learn.exact.hypotheses import Hypotheses
+
+
+def _space(data: str, gap: str | None, **options: Any) -> Hypotheses:
+    import causal_asp as ca
+
+    return ca.hypotheses(ca.read_observations(data, gap), **options)
+
+
+@command
+@click.argument("data")
+@gap_option
+@knowledge_options
+@click.option("--most", type=click.IntRange(min=1), default=20, show_default=True, help="Stop after this many domains.")
+@click.option("--export", metavar="FILE", help="Do not solve: write the problem as .lp or as DIMACS (.cnf).")
+@click.option("--max-size", type=click.IntRange(min=0), help="With a DIMACS export: a bound on the domain's literals.")
+@time_limit_option()
+def smallest(most: int, export: str | None, max_size: int | None, **options: Any) -> Output:
+    """List all the smallest domains that fit, or export the search."""
+    from causal_asp.formats.files import extension, write_text
+
+    check_output(export, options["data"], options["constraints"])
+    if export and extension(export) not in (".lp", ".cnf", ".dimacs"):
+        raise InputError("cannot export with this extension; use .lp or .cnf", export)
+    space = _space(**options)
+    if export:
+        write_text(export, space.as_program() if extension(export) == ".lp" else space.as_dimacs(max_size))
+        return Output(lambda: f"Wrote {export}.", lambda: {"output": export})
+    found = list(islice(space.all_smallest(), most + 1))
+    complete, domains = len(found) <= most, found[:most]
+    total = f"{len(domains)}{'' if complete else ' or more'} of size {domains[0].size} among the {space.describe()}."
+    return Output(
+        lambda: "\n\n".join([*map(str, domains), total]),
+        lambda: {"size": domains[0].size, "complete": complete, "domains": [str(x).splitlines() for x in domains]},
+    )
+
+
+@command
+@click.argument("data")
+@gap_option
+@knowledge_options
+@click.option("--law", "laws", multiple=True, help="Judge a law, such as 'a, not b -> c'.")
+@click.option(
+    "--influence", "influences", nargs=2, multiple=True, metavar="REGULATOR TARGET", help="Judge an influence."
+)
+@click.option("--state", metavar="LITERALS", help="Judge the prediction from this state. Fluents left out are false.")
+@click.option("--steps", type=click.IntRange(min=1), default=1, help="How far to predict.")
+@time_limit_option()
+def certainty(laws: Any, influences: Any, state: str | None, steps: int, **options: Any) -> Output:
+    """Say whether claims hold in every domain that fits, in some, or in none.
+
+    With no claim, judge each law and influence of a domain that fits.
+    """
+    space = _space(**options)
+    fitting = space.fitting()
+    if not (laws or influences or state is not None):
+        laws, influences = fitting.laws, sorted((a, b) for a, b in fitting.influences() if a != b)
+    verdicts = [*map(space.law, laws), *(space.influence(*pair) for pair in influences)]
+    if state is not None:
+        verdicts += space.prediction(dict.fromkeys(fitting.fluents, False) | fitting.values(state), steps).values()
+
+    def text() -> str:
+        lines = [f"Among the {space.describe(space.bounded)}:"]
+        for verdict in verdicts:
+            lines.append(str(verdict))
+            if verdict.example and verdict.counterexample:
+                holding = set(str(verdict.example).splitlines())
+                changed = [line.strip() for line in str(verdict.counterexample).splitlines() if line not in holding]
+                lines.append(f"    not, for one, with: {'; '.join(changed) or 'fewer laws'}")
+        return "\n".join(lines)
+
+    return Output(text, lambda: {"class": space.describe(space.bounded), "verdicts": verdicts})
+
+
+@command
+@click.argument("data")
+@gap_option
+@knowledge_options
+@click.option("--steps", type=click.IntRange(min=1), help="The experiment's gap. Default: the table's shortest.")
+@click.option("--interventions", is_flag=True, help="The experiment may hold one fluent.")
+@seed_option()
+@time_limit_option()
+def experiment(steps: int | None, interventions: bool, seed: int, **options: Any) -> Output:
+    """Propose the start state that best splits the domains that fit."""
+    space = _space(**options)
+    found = space.next_experiment(steps, interventions=interventions, seed=seed)
+    return Output(
+        lambda: found or f"No such experiment can split the {space.describe(space.bounded)} that fit (proved).",
+        lambda: {"experiment": found},
+    )

@@ -1,0 +1,1 @@
+"""Hypothesis search over hidden states, by SAT and ASP."""

@@ -1,0 +1,45 @@
+"""`learn` where the answer must be proved, or must keep to knowledge that only the solver can enforce."""
+
+from __future__ import annotations
+
+from causal_asp.deadline import Deadline
+from causal_asp.domain.observations import Observations
+from causal_asp.domain.scoring import mispredicted
+from causal_asp.errors import OutOfTimeError
+from causal_asp.learn.default import learn_by_description_length
+from causal_asp.learn.exact.hypotheses import Hypotheses
+from causal_asp.learn.fit import Fit
+from causal_asp.learn.knowledge import Knowledge
+
+_UNPROVED_SECONDS = 5.0
+"""What the default method spends on shrinking a domain that already fits."""
+
+
+def learn_with_solver(
+    data: Observations,
+    knowledge: Knowledge,
+    deadline: Deadline,
+    exact: bool,
+    solver: str,
+    noisy: bool | None,
+    seed: int,
+    jobs: int | None,
+) -> Fit:
+    """Unless `exact`, the values that the default learner takes for noise are left out."""
+    trusted, guess = data, None
+    if not exact or noisy:
+        guess = learn_by_description_length(
+            data, knowledge, deadline.share(0.3).seconds, noisy, seed, jobs, "mechanism"
+        )
+        if guess.noisy or (guess.misfits and knowledge.prior is None and knowledge.max_regulators is None):
+            trusted = data.without(mispredicted(guess.domain, data))
+    space = Hypotheses(trusted, knowledge, deadline.share(0.8).seconds, guess.domain if guess else None)
+    space.fitting()
+    space.deadline.restart(min(deadline.share(0.8).seconds, float("inf") if exact else _UNPROVED_SECONDS))
+    try:
+        fit = Fit(space.smallest(solver), data, smallest_of=space.describe() if trusted is data else None)
+    except OutOfTimeError:
+        fit = Fit(space.best_so_far or space.fitting(), data, timed_out=exact or deadline.passed)
+    fit.noisy, left = trusted is not data, deadline.share(0.9).seconds
+    fit.relearn = lambda rows: learn_with_solver(rows, knowledge, Deadline(left), exact, solver, noisy, seed, jobs)
+    return fit

@@ -1,0 +1,1 @@
+"""One-step laws from observations that are several steps apart."""

@@ -1,0 +1,88 @@
+"""Runs of a domain in a CNF: copies of the ground semantics, one a step, built only as far as they are read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from causal_asp.solvers.gates import FALSE, Gates
+from causal_asp.solvers.ground import Copy, GroundProgram
+from causal_asp.solvers.programs import encoding
+from causal_asp.solvers.terms import term
+
+
+class Step:
+    """asp/step.lp, ground for the laws that `first` gives or chooses."""
+
+    def __init__(
+        self,
+        fluents: Sequence[str],
+        actions: Sequence[str],
+        first: str,
+        second: str = "",
+        named: Iterable[tuple[str, int]] = (),
+    ) -> None:
+        second += encoding("semantics/conditions", "semantics/change", "step")
+        self.program = GroundProgram.of(
+            encoding("semantics/laws") + first, second, [("holds", 2), ("does", 2), ("held", 2), *named]
+        )
+
+        def atoms(predicate: str, names: Sequence[str], time: int) -> list[int]:
+            return [self.program.atoms.get(f"{predicate}({term(name)},{time})", 0) for name in names]
+
+        self.now, self.following = atoms("holds", fluents, 0), atoms("holds", fluents, 1)
+        self.held, self.does = atoms("held", fluents, 1), atoms("does", actions, 0)
+        self._column = {atom: column for column, atom in enumerate(self.now)}
+        self.read_by = cache(self._read_by)
+
+    def _read_by(self, atom: int) -> list[int]:
+        """The columns of the fluents that an atom rests on."""
+        return [self._column[part[0]] for part in self.program.cone(atom) if part[0] in self._column] if atom else []
+
+
+class Run:
+    """From a start state, under one action and some held fluents, all given as literals."""
+
+    def __init__(
+        self, step: Step, laws: Copy, start: Sequence[int], does: Sequence[int] = (), held: Sequence[int] = ()
+    ) -> None:
+        self.step, self.laws, self.gates = step, laws, laws.gates
+        self.does, self.held = list(does) or [FALSE] * len(step.does), list(held) or [FALSE] * len(step.held)
+        self._states: list[dict[int, int]] = [dict(enumerate(start))]
+        self._copies: list[Copy] = []
+
+    def state(self, time: int, columns: Iterable[int] | None = None) -> list[int]:
+        columns = range(len(self.step.now)) if columns is None else list(columns)
+        while len(self._states) <= time:
+            self._states.append({})
+        needs, step = [[column for column in columns if column not in self._states[time]]], self.step
+        while needs[-1]:
+            read = {source for column in needs[-1] for source in step.read_by(step.following[column])}
+            needs.append(sorted(read - self._states[time - len(needs)].keys()))
+        for back in range(len(needs) - 2, -1, -1):
+            for column in needs[back]:
+                self._states[time - back][column] = self._evaluate(step.following[column], time - back - 1)
+        return [self._states[time][column] for column in columns]
+
+    def atom(self, atom: int, time: int) -> int:
+        """Any atom of the step that leaves this time."""
+        self.state(time, self.step.read_by(atom))
+        return self._evaluate(atom, time)
+
+    def _evaluate(self, atom: int, time: int) -> int:
+        step = self.step
+        while len(self._copies) <= time:
+            given = dict(zip([*step.does, *step.held], [*self.does, *self.held]))
+            self._copies.append(Copy(step.program, self.gates, given, self.laws))
+        for column in step.read_by(atom):
+            self._copies[time].bind(step.now[column], self._states[time][column])
+        return self._copies[time].literal(atom)
+
+
+def any_action(gates: Gates, count: int) -> list[int]:
+    """A literal for each action, of which at most one holds."""
+    chosen, earlier = [gates.fresh() for _ in range(count)], FALSE
+    for literal in chosen:
+        gates.require(-earlier, -literal)
+        earlier = gates.any_of([earlier, literal])
+    return chosen
