@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import product
 
-from causal_asp.solvers.gates import FALSE, Gates
+from causal_asp.solvers.gates import FALSE, TRUE, Gates
 from causal_asp.solvers.ground import Copy, GroundProgram
 from causal_asp.solvers.programs import encoding
 from causal_asp.solvers.terms import term
+
+_MOST_TABULATED = 8
 
 
 class Step:
@@ -40,12 +43,52 @@ class Step:
         return [self._column[part[0]] for part in self.program.cone(atom) if part[0] in self._column] if atom else []
 
 
+class Tables:
+    """The next value of some fluents for each constant input, which all runs of one set of open laws share.
+
+    Looking a hidden step up in a table lets the solver reason about behaviour without regard to how laws spell it.
+    """
+
+    def __init__(self, step: Step, laws: Copy, columns: Iterable[int]) -> None:
+        self.step, self.laws = step, laws
+        self.columns = {column for column in columns if len(step.read_by(step.following[column])) <= _MOST_TABULATED}
+        self._entries: dict[tuple[int, ...], int] = {}
+
+    def entries(self) -> list[int]:
+        return [value for key, value in self._entries.items() if all(abs(literal) == TRUE for literal in key[1:])]
+
+    def look_up(self, column: int, inputs: Sequence[int], does: Sequence[int], held: int) -> int:
+        step, gates, key = self.step, self.laws.gates, (column, *inputs, *does, held)
+        if key in self._entries:
+            return self._entries[key]
+        if all(abs(literal) == TRUE for literal in inputs):
+            now = [step.now[source] for source in step.read_by(step.following[column])]
+            given = dict(zip([*now, *step.does, step.held[column]], key[1:]))
+            value = Copy(step.program, gates, given, self.laws).literal(step.following[column])
+        else:
+            value = gates.fresh()
+            for case in product(*([literal] if abs(literal) == TRUE else [TRUE, FALSE] for literal in inputs)):
+                entry = self.look_up(column, case, does, held)
+                elsewhere = [-literal * bit for literal, bit in zip(inputs, case) if abs(literal) != TRUE]
+                gates.require(*elsewhere, -entry, value)
+                gates.require(*elsewhere, entry, -value)
+        self._entries[key] = value
+        return value
+
+
 class Run:
     """From a start state, under one action and some held fluents, all given as literals."""
 
     def __init__(
-        self, step: Step, laws: Copy, start: Sequence[int], does: Sequence[int] = (), held: Sequence[int] = ()
+        self,
+        step: Step,
+        laws: Copy,
+        start: Sequence[int],
+        does: Sequence[int] = (),
+        held: Sequence[int] = (),
+        tables: Tables | None = None,
     ) -> None:
+        self.tables = tables
         self.step, self.laws, self.gates = step, laws, laws.gates
         self.does, self.held = list(does) or [FALSE] * len(step.does), list(held) or [FALSE] * len(step.held)
         self._states: list[dict[int, int]] = [dict(enumerate(start))]
@@ -61,8 +104,15 @@ class Run:
             needs.append(sorted(read - self._states[time - len(needs)].keys()))
         for back in range(len(needs) - 2, -1, -1):
             for column in needs[back]:
-                self._states[time - back][column] = self._evaluate(step.following[column], time - back - 1)
+                self._states[time - back][column] = self._advance(column, time - back - 1)
         return [self._states[time][column] for column in columns]
+
+    def _advance(self, column: int, time: int) -> int:
+        atom = self.step.following[column]
+        if self.tables is None or column not in self.tables.columns:
+            return self._evaluate(atom, time)
+        inputs = [self._states[time][source] for source in self.step.read_by(atom)]
+        return self.tables.look_up(column, inputs, self.does, self.held[column])
 
     def atom(self, atom: int, time: int) -> int:
         """Any atom of the step that leaves this time."""

@@ -195,3 +195,14 @@ def test_an_intervention_splits_what_watching_cannot():
     space = ca.hypotheses(ca.Observations(all_states(2), world.predict(all_states(2), 2), world.fluents, 2))
     assert space.next_experiment() is None
     assert space.next_experiment(interventions=True).fixed
+
+
+def test_the_commands(cli):
+    cli("sample", "example:faulty_wiring", "--count", 40, "--gap", 2, "-o", "pairs.csv")
+    assert "1 of size 5 among" in cli("smallest", "pairs.csv")
+    assert "fuse_ok influences current: in every domain" in cli("certainty", "pairs.csv")
+    assert '"holds_in": "none"' in cli("certainty", "pairs.csv", "--state", "current", "--steps", 2, "--json")
+    assert "No such experiment" in cli("experiment", "pairs.csv")
+    assert "Start in" in cli("experiment", "pairs.csv", "--steps", 1)
+    assert "otherwise" not in cli("learn", "pairs.csv", "--method", "exact", "--plain")
+    assert "at least 1" in cli("learn", "pairs.csv", "--gap", 0, status=2)

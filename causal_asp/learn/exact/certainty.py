@@ -51,7 +51,7 @@ def judge_law(search: Search, law: Law) -> Witnesses:
     # "In every state" is no clause, so add the states that refute each candidate until one survives.
     while (example := search.find([obeyed])) and sat.solve([broken, *search.pinned(example)]):
         start, does = ([constant(sat.is_true(x)) for x in literals] for literals in (probe.state(0), probe.does))
-        sat.require(-obeyed, -_breaks(search, law, Run(search.step, search.laws, start, does)))
+        sat.require(-obeyed, -_breaks(search, law, search.run(start, does)))
     return example, counterexample
 
 
@@ -60,7 +60,7 @@ def judge_influence(search: Search, regulator: str, target: str) -> Witnesses:
     source, column = map(search.data.fluents.index, (regulator, target))
     one = search.free_run()
     flipped = [-literal if index == source else literal for index, literal in enumerate(one.state(0))]
-    other = Run(search.step, search.laws, flipped, one.does)
+    other = search.run(flipped, one.does)
     matters = search.sat.differ(*one.state(1, [column]), *other.state(1, [column]))
     ignored = search.sat.fresh()
     example = search.find([matters])
@@ -73,7 +73,7 @@ def judge_influence(search: Search, regulator: str, target: str) -> Witnesses:
             return example, candidate
         does = [constant(search.sat.is_true(x)) for x in one.does]
         starts = ([constant(search.sat.is_true(x)) for x in run.state(0)] for run in (one, other))
-        ends = [Run(search.step, search.laws, start, does).state(1, [column])[0] for start in starts]
+        ends = [search.run(start, does).state(1, [column])[0] for start in starts]
         search.sat.require(-ignored, -search.sat.differ(*ends))
     return example, counterexample
 

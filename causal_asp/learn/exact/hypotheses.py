@@ -26,7 +26,6 @@ from causal_asp.learn.exact.search import Search
 from causal_asp.learn.knowledge import Knowledge
 from causal_asp.progress import track
 from causal_asp.solvers.gates import constant
-from causal_asp.solvers.unrolling import Run
 
 if TYPE_CHECKING:
     from causal_asp.learn.experiments import Experiment
@@ -200,7 +199,7 @@ class Hypotheses:
         verdicts = {}
         for column, name in enumerate(fluents):
             search = self.search([name] if steps == 1 else fluents)
-            run = Run(search.step, search.laws, *([constant(value) for value in values] for values in inputs))
+            run = search.run(*([constant(value) for value in values] for values in inputs))
             verdicts[name] = self._verdict(f"{name} at step {steps}", search, judge_value, run, steps, column)
         return verdicts
 

@@ -19,6 +19,7 @@ from causal_asp.learn.knowledge import Knowledge
 from causal_asp.solvers.sat import Minimiser, Sat, minimal_subset
 
 _FIRST_SLOTS = 2
+_ROWS_FOR_A_PROOF = 256
 
 
 def independent_parts(data: Observations, knowledge: Knowledge) -> list[list[str]]:
@@ -148,6 +149,10 @@ class Part:
         slots, seen = self._slots_for(self.fitting()), list[Domain]()
         while True:
             search = self.search(slots, overflow=True)
+            if not is_one_step(self.data.gap):
+                # With hidden steps, a lower bound from a few rows is far harder to prove than one from many.
+                search.add((np.arange(len(self.data)) < _ROWS_FOR_A_PROOF)[:, None] & self.wanted)
+                search.fix_forced_entries()
             minimiser, probed = Minimiser(search.sat, search.sizes()), 0
             while True:
                 for domain in seen[probed:]:

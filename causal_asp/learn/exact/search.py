@@ -18,7 +18,7 @@ from causal_asp.solvers.ground import Copy
 from causal_asp.solvers.programs import encoding
 from causal_asp.solvers.sat import Sat
 from causal_asp.solvers.terms import term
-from causal_asp.solvers.unrolling import Run, Step, any_action
+from causal_asp.solvers.unrolling import Run, Step, Tables, any_action
 
 _NAMED = (("law", 2), ("cond", 2), ("default", 1), ("regulates", 2), ("written", 2), ("unbounded", 1))
 _CELLS_A_FLUENT = 2
@@ -52,6 +52,7 @@ class Encoding:
             # A loop through negation constrains the answer even if nothing reads it.
             for atom in list(program.rules):
                 user.literal(atom)
+        self._tables = Tables(self.step, self.laws, map(data.fluents.index, layout.slots))
         self._runs: dict[int, Run] = {}
 
     def pinned(self, domain: Domain) -> list[int]:
@@ -77,15 +78,18 @@ class Encoding:
             ]
             does = [constant(data.action is not None and data.action[row] == i) for i in range(len(data.actions))]
             held = [] if data.fixed is None else list(map(constant, data.fixed[row].tolist()))
-            self._runs[row] = Run(self.step, self.laws, start, does, held)
+            self._runs[row] = self.run(start, does, held)
         signs = [constant(value) for value in data.after[row, columns].tolist()]
         ways = [[sign * x for sign, x in zip(signs, self._runs[row].state(gap, columns))] for gap in gaps_of(data, row)]
         return ways[0] if len(ways) == 1 else [gates.any_of(map(gates.all_of, ways))]
 
+    def run(self, start: Sequence[int], does: Sequence[int] = (), held: Sequence[int] = ()) -> Run:
+        return Run(self.step, self.laws, start, does, held, self._tables)
+
     def free_run(self, held: Sequence[int] = ()) -> Run:
         """From any state, under any action."""
         start = [self.gates.fresh() for _ in self.data.fluents]
-        return Run(self.step, self.laws, start, any_action(self.gates, len(self.data.actions)), held)
+        return self.run(start, any_action(self.gates, len(self.data.actions)), held)
 
     def departs_from(self, domain: Domain, run: Run, gap: int = 1, columns: Sequence[int] | None = None) -> int:
         """Whether the run ends elsewhere than it would under this domain, which must find room in the slots."""
@@ -155,6 +159,17 @@ class Search(Encoding):
             if not wrong.any():
                 return domain
             self.add(some_cells(wrong))
+
+    def fix_forced_entries(self) -> None:
+        """Find the table entries on which all hypotheses agree. With those fixed, the fluents' sizes come apart."""
+        sat = self.sat
+        undecided = {x if sat.is_true(x) else -x for x in self._tables.entries()} if sat.solve() else set()
+        while undecided:
+            literal = undecided.pop()
+            if sat.solve([-literal]):
+                undecided = set(filter(sat.is_true, undecided))
+            else:
+                sat.require(literal)
 
     def overflows(self) -> list[str]:
         return [name for name, literal in self.unbounded.items() if self.sat.is_true(literal)]
