@@ -1,3 +1,4 @@
+from .api import check_conjecture as check_conjecture
 from .api import hypotheses as hypotheses
 from .api import learn as learn
 from .domain.laws import Law as Law
@@ -16,6 +17,7 @@ from .errors import LimitError as LimitError
 from .errors import NoDomainError as NoDomainError
 from .errors import OutOfTimeError as OutOfTimeError
 from .formats.chains import read_chain as read_chain
+from .formats.dnf import read_dnf as read_dnf
 from .formats.domains import read_domain as read_domain
 from .formats.domains import write_domain as write_domain
 from .formats.observations import read_observations as read_observations
@@ -30,4 +32,16 @@ from .markov.values import Values as Values
 from .progress import watch_progress as watch_progress
 from .reason.consistency import contradicted_rows as contradicted_rows
 from .reason.consistency import find_conflict as find_conflict
+from .report.trial_plot import plot_trials as plot_trials
 from .report.value_plot import plot_value as plot_value
+from .theory.analysis import analyse as analyse
+from .theory.circuits import hide_circuit as hide_circuit
+from .theory.outcome import OutsideClassError as OutsideClassError
+from .theory.pac import pac_learn as pac_learn
+from .theory.reductions import Dnf as Dnf
+from .theory.reductions import Reduction as Reduction
+from .theory.sensor import Sensor as Sensor
+from .theory.tasks import generation as generation
+from .theory.tasks import recognition as recognition
+from .theory.transparency import find_opaque_change as find_opaque_change
+from .theory.trials import pac_trials as pac_trials

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 from causal_asp.domain.laws import Law
 from causal_asp.domain.observations import Observations
 from causal_asp.errors import InputError, UnknownNameError
-from causal_asp.formats.files import PathLike, read_text
+from causal_asp.formats.files import PathLike, extension, read_text
 from causal_asp.learn.fit import Fit
 from causal_asp.learn.knowledge import Constraints, Knowledge
 
 if TYPE_CHECKING:
     from causal_asp.learn.exact.hypotheses import Hypotheses
+    from causal_asp.theory.conjecture import Search
 
-METHODS = ("default", "exact")
+METHODS = ("default", "exact", "elimination", "exception-list", "transparent", "monotone", "sieve")
 
 
 def _knowledge(
@@ -58,7 +59,8 @@ def learn(
     `knowledge` is `required` and `forbidden` laws, `max_order`, `max_regulators`, `max_laws`, `defaults=False`, and
     `constraints`, a .lp file. From a slow sensor the result is a one-step mechanism or a summary, whichever predicts
     better, unless `kind` says which. `method="exact"` proves its domain the smallest, with the `solver` "sat" or
-    "clingo", or raises NoDomainError with the rows that cannot all be true.
+    "clingo", or raises NoDomainError with the rows that cannot all be true. The other methods are the
+    passive learners of `pac_learn`.
     """
     from causal_asp.deadline import Deadline
     from causal_asp.learn.default import learn_by_description_length
@@ -66,7 +68,12 @@ def learn(
     if method not in METHODS:
         raise UnknownNameError("method", method, METHODS)
     known, notes = _knowledge(data, prior, **knowledge)
-    if method == "default" and not known.needs_solver:
+    if method not in ("default", "exact"):
+        from causal_asp.theory.pac import learn_from_table
+
+        given = {name: value for name, value in knowledge.items() if value != () and name != "defaults"}
+        fit = learn_from_table(data, method, time_limit, prior=prior, **given)
+    elif method == "default" and not known.needs_solver:
         fit = learn_by_description_length(data, known, time_limit, noisy, seed, jobs, kind)
     else:
         from causal_asp.learn.exact.fitting import learn_with_solver
@@ -81,3 +88,17 @@ def hypotheses(data: Observations, prior: Any = None, time_limit: float | None =
     from causal_asp.learn.exact.hypotheses import Hypotheses
 
     return Hypotheses(data, _knowledge(data, prior, **knowledge)[0], time_limit)
+
+
+def check_conjecture(
+    claim: PathLike, fluents: int = 4, in_degree: int = 2, gap: int = 3, *, time_limit: float | None = 600
+) -> Search:
+    """Search the acyclic, transparent domains up to these bounds for a counterexample to a property.
+
+    `claim` names a shipped property, or a .lp file that derives `violated(Witness)`.
+    """
+    from causal_asp.theory.conjecture import search_conjecture
+
+    name = os.fspath(claim)
+    rules = Constraints(name, read_text(claim)) if extension(claim) else name
+    return search_conjecture(rules, fluents, in_degree, gap, time_limit)

@@ -28,6 +28,15 @@ def _space(data: str, gap: str | None, **options: Any) -> Hypotheses:
     return ca.hypotheses(ca.read_observations(data, gap), **options)
 
 
+def export_search(space: Hypotheses, path: str, max_size: int | None = None) -> Output:
+    from causal_asp.formats.files import extension, write_text
+
+    if extension(path) not in (".lp", ".cnf", ".dimacs"):
+        raise InputError("cannot export with this extension; use .lp or .cnf", path)
+    write_text(path, space.as_program() if extension(path) == ".lp" else space.as_dimacs(max_size))
+    return Output(lambda: f"Wrote {path}.", lambda: {"output": path})
+
+
 @command
 @click.argument("data")
 @gap_option
@@ -38,15 +47,10 @@ def _space(data: str, gap: str | None, **options: Any) -> Hypotheses:
 @time_limit_option()
 def smallest(most: int, export: str | None, max_size: int | None, **options: Any) -> Output:
     """List all the smallest domains that fit, or export the search."""
-    from causal_asp.formats.files import extension, write_text
-
     check_output(export, options["data"], options["constraints"])
-    if export and extension(export) not in (".lp", ".cnf", ".dimacs"):
-        raise InputError("cannot export with this extension; use .lp or .cnf", export)
     space = _space(**options)
     if export:
-        write_text(export, space.as_program() if extension(export) == ".lp" else space.as_dimacs(max_size))
-        return Output(lambda: f"Wrote {export}.", lambda: {"output": export})
+        return export_search(space, export, max_size)
     found = list(islice(space.all_smallest(), most + 1))
     complete, domains = len(found) <= most, found[:most]
     total = f"{len(domains)}{'' if complete else ' or more'} of size {domains[0].size} among the {space.describe()}."

@@ -28,7 +28,9 @@ _MOST_LINES_BESIDE_A_FILE = 200
 @output_option("the domain")
 @gap_option
 @knowledge_options
-@click.option("--method", default="default", metavar="NAME", help="default, or exact for a domain proved smallest.")
+@click.option(
+    "--method", default="default", metavar="NAME", help="default, exact, elimination, exception-list or transparent."
+)
 @click.option("--solver", type=click.Choice(["sat", "clingo"]), default="sat", help="For the exact method.")
 @click.option("--kind", type=click.Choice(["mechanism", "summary"]), help="From a slow sensor. Default: the better.")
 @click.option("--noisy/--clean", default=None, help="Whether the data have errors. Default: decide from the data.")

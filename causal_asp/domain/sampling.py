@@ -28,6 +28,13 @@ def uniform_states(random: np.random.Generator, rows: int, columns: int) -> Stat
     return np.unpackbits(octets, count=rows * columns).view(bool).reshape(rows, columns)
 
 
+def all_states(columns: int) -> States:
+    """In counting order, with the first column as the highest bit."""
+    if columns > 24:
+        raise LimitError(f"listing every state has a limit of 24 fluents, and this needs {columns}")
+    return np.unpackbits(np.arange(1 << columns, dtype=">u4").view(np.uint8)).reshape(-1, 32)[:, 32 - columns :] != 0
+
+
 def sample(domain: Domain, count: int, gap: Any = None, *, seed: int | np.random.Generator = 0) -> Observations:
     """`count` pairs from uniform start states. With a range, each row draws its gap, and records it.
 

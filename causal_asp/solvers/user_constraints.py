@@ -1,16 +1,16 @@
-"""Grounding the constraints that a user puts on a learned domain. This runs inside `call_bounded`."""
+"""Grounding the rules that a user writes about a domain that is searched for. This runs inside `call_bounded`."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 from clingo import SymbolType, ast
 
 from causal_asp.errors import InputError, UnknownNameError, in_file
 from causal_asp.solvers.ground import GroundProgram
-from causal_asp.solvers.programs import encoding
 from causal_asp.solvers.terms import term
 from causal_asp.solvers.user_program import UserProgram
 
-CHOSEN = (("law", 2), ("cond", 2), ("default", 1))
 _NAME_ARGUMENTS = {
     "law": [1],
     "cond": [1],
@@ -21,19 +21,21 @@ _NAME_ARGUMENTS = {
 }
 
 
-def ground_constraints(path: str, text: str, facts: str, names: list[str]) -> GroundProgram:
+def ground_user_rules(
+    path: str, text: str, vocabulary: str, names: list[str], shared: Iterable[tuple[str, int]]
+) -> GroundProgram:
     user, program = UserProgram(path, text), GroundProgram()
     with in_file(path), user.control() as control:
         program.observe(control)
         control.add("base", [], text)
         ast.parse_string(text, _Checker(user, names))  # type: ignore[arg-type]
-        control.add("base", [], encoding("search/vocabulary") + facts)
+        control.add("base", [], vocabulary)
         control.ground([("base", [])])
     # An atom that nothing derives is nearly always a misspelt one, and would switch its constraint off.
     for warning in user.warnings:
         if "does not occur in any rule head" in warning.cause:
             raise warning
-    program.name_atoms(control, CHOSEN)
+    program.name_atoms(control, shared)
     return program
 
 

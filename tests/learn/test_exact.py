@@ -200,7 +200,7 @@ def test_an_intervention_splits_what_watching_cannot():
 def test_the_commands(cli):
     cli("sample", "example:faulty_wiring", "--count", 40, "--gap", 2, "-o", "pairs.csv")
     assert "1 of size 5 among" in cli("smallest", "pairs.csv")
-    assert "fuse_ok influences current: in every domain" in cli("certainty", "pairs.csv")
+    assert "not fuse_ok -> not current: in some domain" in cli("certainty", "pairs.csv")
     assert '"holds_in": "none"' in cli("certainty", "pairs.csv", "--state", "current", "--steps", 2, "--json")
     assert "No such experiment" in cli("experiment", "pairs.csv")
     assert "Start in" in cli("experiment", "pairs.csv", "--steps", 1)

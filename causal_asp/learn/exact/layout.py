@@ -15,6 +15,7 @@ from causal_asp.solvers.ground import GroundProgram
 from causal_asp.solvers.programs import encoding
 from causal_asp.solvers.terms import declarations, domain_facts, literal_term, term
 
+CHOSEN = (("law", 2), ("cond", 2), ("default", 1))
 MAX_CHOICES = 200_000
 """Of a literal for a slot, over all fluents."""
 
@@ -68,20 +69,20 @@ class Layout:
 
     @cached_property
     def user_constraints(self) -> GroundProgram | None:
-        from causal_asp.solvers.user_constraints import ground_constraints
+        from causal_asp.solvers.user_constraints import ground_user_rules
 
         if self.knowledge.constraints is None:
             return None
         laws = {number: (law.head.name, list(law.body)) for number, law in enumerate(self.given.laws)}
         laws |= {number: (fluent, self.readable[fluent]) for number, fluent in self.owner.items()}
-        facts = [*declarations(self.given)]
+        facts = [encoding("search/vocabulary"), *declarations(self.given)]
         for number, (fluent, literals) in laws.items():
             facts += [
                 f"may_cause({number},{term(fluent)}).",
                 *(f"may_read({number},{self.term(x)})." for x in literals),
             ]
         names = [*self.given.fluents, *self.given.actions]
-        return call_bounded(ground_constraints, *self.knowledge.constraints, "\n".join(facts), names)
+        return call_bounded(ground_user_rules, *self.knowledge.constraints, "\n".join(facts), names, CHOSEN)
 
     @cached_property
     def choices(self) -> dict[str, tuple[int | None, Literal, bool]]:

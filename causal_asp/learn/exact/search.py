@@ -11,7 +11,7 @@ from causal_asp.domain.model import Domain
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.scoring import mispredicted
 from causal_asp.domain.states import States
-from causal_asp.learn.exact.layout import Layout
+from causal_asp.learn.exact.layout import CHOSEN, Layout
 from causal_asp.reason.consistency import require_unrollable
 from causal_asp.solvers.gates import TRUE, Counter, Gates, constant
 from causal_asp.solvers.ground import Copy
@@ -20,7 +20,7 @@ from causal_asp.solvers.sat import Sat
 from causal_asp.solvers.terms import term
 from causal_asp.solvers.unrolling import Run, Step, Tables, any_action
 
-_NAMED = (("law", 2), ("cond", 2), ("default", 1), ("regulates", 2), ("written", 2), ("unbounded", 1))
+_NAMED = (*CHOSEN, ("regulates", 2), ("written", 2), ("unbounded", 1))
 _CELLS_A_FLUENT = 2
 """Misfit cells that join in one round."""
 

@@ -1,0 +1,5 @@
+% With acyclic.lp and a property: the domain violates it.
+
+:- not violated(_).
+
+#show violated/1.

@@ -1,0 +1,40 @@
+"""Parities and large weighted sums as definitions, whose number grows only with the bits that are added."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import combinations, product
+
+from causal_asp.domain.builder import DomainBuilder, Terms
+from causal_asp.domain.laws import Literal
+
+
+def parity(builder: DomainBuilder, literals: Sequence[Literal]) -> Literal:
+    """Whether an odd number of the literals hold."""
+    if len(literals) > 3:
+        return parity(builder, [parity(builder, literals[:-2]), *literals[-2:]])
+    odd = (signs for signs in product((True, False), repeat=len(literals)) if sum(signs) % 2)
+    return builder.define([tuple(x if sign else ~x for x, sign in zip(literals, signs)) for signs in odd])
+
+
+def sum_reaches(builder: DomainBuilder, needed: int, weighted: Sequence[tuple[int, Literal]]) -> Terms:
+    """The true literals' positive weights add up to `needed` or more."""
+    total = sum(weight for weight, _ in weighted)
+    if not 0 < needed <= total:
+        return [()] if needed <= 0 else []
+    reached: Terms = [()]
+    carries: list[Literal] = []
+    for place in range(total.bit_length()):
+        digits, carries = deque([*(x for weight, x in weighted if weight >> place & 1), *carries]), []
+        while len(digits) > 1:
+            added = [digits.popleft() for _ in range(min(3, len(digits)))]
+            digits.append(parity(builder, added))
+            carries.append(builder.define(list(combinations(added, 2))))
+        # `reached` compares the digits so far with those of `needed`.
+        lower = [(builder.define(reached),)] if len(reached) > 1 else reached
+        if needed >> place & 1:
+            reached = [(digit, *term) for digit in digits for term in lower]
+        elif list(lower) != [()]:
+            reached = [*((digit,) for digit in digits), *lower]
+    return reached

@@ -1,0 +1,67 @@
+"""A given domain's runs in a SAT solver."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from causal_asp.deadline import Deadline
+from causal_asp.domain.model import Domain
+from causal_asp.domain.states import States
+from causal_asp.domain.stepper import applications
+from causal_asp.reason.consistency import require_unrollable
+from causal_asp.solvers.ground import Copy
+from causal_asp.solvers.programs import encoding
+from causal_asp.solvers.sat import Sat
+from causal_asp.solvers.terms import domain_facts, term
+from causal_asp.solvers.unrolling import Run, Step, any_action
+
+
+class DomainCircuit:
+    """`more` is ASP that is ground with each step, and `named` the predicates of it that will be read."""
+
+    def __init__(
+        self,
+        domain: Domain,
+        deadline: Deadline,
+        more: str = "",
+        named: Iterable[tuple[str, int]] = (),
+        sat: Sat | None = None,
+    ) -> None:
+        require_unrollable(domain, 1)
+        self.domain, self.sat = domain, sat or Sat(deadline)
+        more += encoding("semantics/conflicts")
+        self.step = Step(domain.fluents, domain.actions, domain_facts(domain), more, [("conflict", 2), *named])
+        self.laws = Copy(self.step.program, self.sat)
+        atoms = (self.step.program.atoms.get(f"conflict({term(name)},0)") for name in domain.fluents)
+        self._conflicts = {column: atom for column, atom in enumerate(atoms) if atom}
+
+    def steps_in(self, gap: int) -> int:
+        steps = applications(self.domain, gap)
+        require_unrollable(self.domain, steps)
+        return steps
+
+    def run(self, start: Sequence[int], does: Sequence[int] = (), held: Sequence[int] = ()) -> Run:
+        return Run(self.step, self.laws, start, does, held)
+
+    def free_run(self) -> Run:
+        """From any state, under any action or none."""
+        return self.run([self.sat.fresh() for _ in self.domain.fluents], any_action(self.sat, len(self.domain.actions)))
+
+    def stuck(self, run: Run, time: int) -> int:
+        """Whether the state at this time has no successor."""
+        sat = self.sat
+        return sat.any_of(
+            sat.all_of([run.atom(atom, time), -run.held[column]]) for column, atom in self._conflicts.items()
+        )
+
+    def without_conflicts(self, run: Run, steps: int) -> None:
+        for time in range(steps):
+            self.sat.require(-self.stuck(run, time))
+
+    def state_in_model(self, run: Run, time: int) -> States:
+        return np.array([self.sat.is_true(literal) for literal in run.state(time)])
+
+    def action_in_model(self, does: Sequence[int]) -> str | None:
+        return next((name for name, literal in zip(self.domain.actions, does) if self.sat.is_true(literal)), None)

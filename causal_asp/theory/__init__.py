@@ -1,0 +1,1 @@
+"""The learners, reductions and conjecture of Michael, "Causal Learnability"."""
