@@ -22,6 +22,10 @@ BENCHMARKS = {
     "predict": "stepping:predict_speed",
     "formats": "stepping:corpus_round_trip",
     "start-up": "stepping:start_up",
+    "fixed-points": "reasoning:fixed_points",
+    "attractors": "reasoning:attractors",
+    "explain": "reasoning:explanation",
+    "plans": "reasoning:plans",
     "chains": "chains:corpus",
     "generated-chains": "chains:generated",
 }

@@ -89,14 +89,19 @@ def predict(
 @gap_option
 @time_limit_option()
 def check(domain: str, data: str | None, gap: str | None, time_limit: float) -> Output:
-    """Find a state with no successor, or prove that there is none."""
+    """Find a state with no successor, or prove that there is none; and point out likely slips."""
     import causal_asp as ca
+    from causal_asp.formats.lint import read_and_lint
 
-    model = load_domain(domain)
+    model, slips = read_and_lint(domain, time_limit, **click.get_current_context().find_root().params)
     conflict = ca.find_conflict(model, time_limit=time_limit)
     lines = [f"Conflict: {conflict}." if conflict else "Consistent: every state has a successor (proved)."]
     result: dict[str, Any] = {"consistent": not conflict, "conflict": conflict}
-    rows = []
+    lines += [f"Warning: {slip}." for slip in slips[:_MOST_ROWS_LISTED]]
+    lines += [f"... and {len(slips) - _MOST_ROWS_LISTED:,} more (--json lists them all)"] * (
+        len(slips) > _MOST_ROWS_LISTED
+    )
+    result["warnings"], rows = [slip._asdict() for slip in slips], []
     if data:
         table = ca.read_observations(data, gap)
         rows = result["contradicted_rows"] = ca.contradicted_rows(model, table, time_limit=time_limit)

@@ -32,14 +32,18 @@ def locate_domain(path: PathLike) -> PathLike:
     return shipped[name]
 
 
+def grounding_limits(grounding_seconds: float | None = None, grounding_gb: float | None = None) -> dict[str, float]:
+    limits = {"seconds": grounding_seconds, "memory": grounding_gb and grounding_gb * 1e9}
+    return {name: limit for name, limit in limits.items() if limit}
+
+
 def read_domain(path: PathLike, *, grounding_seconds: float | None = None, grounding_gb: float | None = None) -> Domain:
     """Read a domain from a file, or a shipped one such as `example:tweety`.
 
     Grounding a .lp file is refused after 20 s or 2 GB, unless the two limits say otherwise.
     """
     path = locate_domain(path)
-    limits = {"seconds": grounding_seconds, "memory": grounding_gb and grounding_gb * 1e9}
-    options = {name: limit for name, limit in limits.items() if limit and extension(path) == ".lp"}
+    options = grounding_limits(grounding_seconds, grounding_gb) if extension(path) == ".lp" else {}
     return handler(READERS, path, "read a domain")(path, **options)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from causal_asp.domain.model import Domain
 from causal_asp.domain.states import States
 from causal_asp.domain.stepper import applications
 from causal_asp.reason.consistency import require_unrollable
+from causal_asp.solvers.gates import constant
 from causal_asp.solvers.ground import Copy
 from causal_asp.solvers.programs import encoding
 from causal_asp.solvers.sat import Sat
@@ -48,6 +50,15 @@ class DomainCircuit:
     def free_run(self) -> Run:
         """From any state, under any action or none."""
         return self.run([self.sat.fresh() for _ in self.domain.fluents], any_action(self.sat, len(self.domain.actions)))
+
+    def acting_run(self, start: Sequence[int], actions: Sequence[str | None] | None = None) -> Run:
+        """With these actions, or else with any action or none at each step."""
+        run, names = self.run(start), self.domain.actions
+        if actions is None:
+            run.does_at = cache(lambda time: any_action(self.sat, len(names)))
+        else:
+            run.does_at = lambda time: [constant(name == actions[time]) for name in names]
+        return run
 
     def stuck(self, run: Run, time: int) -> int:
         """Whether the state at this time has no successor."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from itertools import compress
+from typing import Any, TypeVar
 
 import clingo
 
 from causal_asp.deadline import Deadline
+from causal_asp.solvers.programs import with_parameter
 
 Answer = TypeVar("Answer")
 Model = clingo.Model
@@ -22,7 +24,52 @@ class Program:
         self.control = clingo.Control(["--models=0", "--warn=none", *options])
         self.control.add("base", [], text)
         self.control.ground([("base", [])])
-        self._false = 0
+        self._false = self._additions = 0
+
+    def add(self, facts: str) -> None:
+        self._additions += 1
+        self.control.add(f"added{self._additions}", [], facts)
+        self.ground((f"added{self._additions}",))
+
+    def declare(self, part: str, text: str, variable: str) -> None:
+        self.control.add("unused", [], with_parameter(text, part, variable))
+
+    def ground(self, *parts: tuple[Any, ...]) -> None:
+        """Each part is its name, then its arguments: numbers, or tuples of them."""
+        self.control.ground([(name, [clingo.parse_term(str(x)) for x in arguments]) for name, *arguments in parts])
+
+    def set_external(self, atom: str, value: bool | None) -> None:
+        """None makes it false for good."""
+        if value is None:
+            self.control.release_external(clingo.parse_term(atom))
+        else:
+            self.control.assign_external(clingo.parse_term(atom), value)
+
+    def switch(self, name: str | None = None) -> int:
+        """A new atom that nothing decides, for assumptions to set."""
+        with self.control.backend() as backend:
+            atom = backend.add_atom(clingo.Function(name) if name else None)
+            backend.add_rule([atom], choice=True)
+        return atom
+
+    def forbid(self, literals: Sequence[int]) -> None:
+        with self.control.backend() as backend:
+            backend.add_rule([], literals)
+
+    def more_than(self, count: int, literals: Sequence[int]) -> int:
+        with self.control.backend() as backend:
+            backend.add_weight_rule([atom := backend.add_atom()], count + 1, [(literal, 1) for literal in literals])
+        return atom
+
+    def backbone(self, candidates: list[int], deadline: Deadline, assumptions: Sequence[int]) -> set[int]:
+        """Those of these literals that hold in every answer set."""
+        while True:
+            self.forbid([asking := self.switch(), *candidates])
+            values = self.first(truth_of(candidates), deadline, [*assumptions, asking])
+            self.forbid([asking])
+            if values is None:
+                return set(candidates)
+            candidates = list(compress(candidates, values))
 
     def literal(self, atom: str) -> int:
         found = self.control.symbolic_atoms[clingo.parse_term(atom)]
@@ -30,10 +77,8 @@ class Program:
             return found.literal
         # The grounder leaves out atoms that can never hold, and clingo ignores assumptions about them.
         if not self._false:
-            with self.control.backend() as backend:
-                self._false = backend.add_atom()
-                backend.add_rule([self._false], choice=True)
-                backend.add_rule([], [self._false])
+            self._false = self.switch()
+            self.forbid([self._false])
         return self._false
 
     def literals(self, atoms: Iterable[str]) -> list[int]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from pysat.solvers import Solver
 
 from causal_asp.deadline import Deadline
@@ -19,16 +21,20 @@ _PROPAGATIONS_A_SLICE = 300_000
 class Sat(Gates):
     """`effort` limits the propagations of all calls together, which unlike a time limit cuts in reproducibly."""
 
-    def __init__(self, deadline: Deadline, effort: float = float("inf")) -> None:
+    def __init__(self, deadline: Deadline, effort: float = float("inf"), cores: bool = True) -> None:
         super().__init__()
         self.deadline, self.effort = deadline, effort
-        # Glucose, because CaDiCaL can crash when asked for a core after a budgeted call.
-        self._solver = Solver(name="glucose4")
+        self._solver = Solver(name="glucose4" if cores else __import__("os").environ.get("S", "glucose4"))
+        self.cad = not cores and "cad" in __import__("os").environ.get("S", "")
         self._model: list[int] = []
 
     def _flush(self) -> None:
         self._solver.append_formula(self.clauses)
         self.clauses = []
+
+    def fresh_block(self, count: int) -> NDArray[np.int64]:
+        self.variables += count
+        return np.arange(self.variables - count, self.variables) + 1
 
     def prefer(self, literals: Iterable[int]) -> None:
         self._flush()
@@ -40,9 +46,9 @@ class Sat(Gates):
             self.deadline.check()
             if self.effort < float("inf") and self._solver.accum_stats()["propagations"] > self.effort:
                 raise OutOfTimeError("the search used up its effort")
-            self._solver.prop_budget(_PROPAGATIONS_A_SLICE)
+            self._solver.conf_budget(5000) if self.cad else self._solver.prop_budget(_PROPAGATIONS_A_SLICE)
             # Expecting an interrupt is what makes python-sat release the interpreter, and leave signals alone.
-            outcome = self._solver.solve_limited(assumptions, expect_interrupt=True)
+            outcome = self._solver.solve_limited(assumptions, expect_interrupt=not self.cad)
             if outcome is not None:
                 self._model = self._solver.get_model() if outcome else self._model
                 return bool(outcome)

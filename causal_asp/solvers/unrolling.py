@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import product
 
@@ -93,6 +93,8 @@ class Run:
         self.does, self.held = list(does) or [FALSE] * len(step.does), list(held) or [FALSE] * len(step.held)
         self._states: list[dict[int, int]] = [dict(enumerate(start))]
         self._copies: list[Copy] = []
+        self.does_at: Callable[[int], Sequence[int]] = lambda time: self.does
+        """Replace this before the run is read, for an action that changes from step to step."""
 
     def state(self, time: int, columns: Iterable[int] | None = None) -> list[int]:
         columns = range(len(self.step.now)) if columns is None else list(columns)
@@ -122,7 +124,7 @@ class Run:
     def _evaluate(self, atom: int, time: int) -> int:
         step = self.step
         while len(self._copies) <= time:
-            given = dict(zip([*step.does, *step.held], [*self.does, *self.held]))
+            given = dict(zip([*step.does, *step.held], [*self.does_at(len(self._copies)), *self.held]))
             self._copies.append(Copy(step.program, self.gates, given, self.laws))
         for column in step.read_by(atom):
             self._copies[time].bind(step.now[column], self._states[time][column])

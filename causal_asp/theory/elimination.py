@@ -13,12 +13,12 @@ import numpy as np
 from causal_asp.compiled import ONES, ZERO, inner_kernel, kernel
 from causal_asp.deadline import Deadline
 from causal_asp.domain.bits import Words, count_bits, pack
+from causal_asp.domain.distinct import first_occurrences
 from causal_asp.domain.laws import Law, Literal
 from causal_asp.domain.model import Domain
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.states import Indices
 from causal_asp.errors import LimitError
-from causal_asp.learn.rules.distinct import first_occurrences
 from causal_asp.theory.outcome import Goal, Learned, OutsideClassError, domain_for, shrunk
 from causal_asp.theory.sensor import Sensor
 

@@ -14,9 +14,9 @@ import numpy as np
 from causal_asp.compiled import map_threads
 from causal_asp.deadline import Deadline
 from causal_asp.domain.bits import Words, count_bits, pack, row_mask, unpack
+from causal_asp.domain.distinct import first_occurrences, majority
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.states import Indices, States
-from causal_asp.learn.rules.distinct import first_occurrences, majority
 from causal_asp.learn.rules.evaluation import evaluate
 from causal_asp.learn.rules.exceptions import cover_one
 from causal_asp.learn.rules.formulas import CLOSE, OR, ROOT, Tokens

@@ -1,0 +1,275 @@
+"""Commands that ask what follows from a domain."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any
+
+import click
+
+from causal_asp.cli.shared import (
+    CHECK_FAILED,
+    Output,
+    check_output,
+    command,
+    load_domain,
+    options,
+    output_option,
+    time_limit_option,
+)
+from causal_asp.errors import InputError
+
+_STEP = click.IntRange(min=0)
+_export_option = click.option("--export", metavar="FILE", help="Also write the query as a program for plain clingo.")
+_goal_option = click.option("--goal", metavar="LITERALS", required=True, help="Such as 'a, not b'.")
+_action_option = click.option("--action", help="The action done at every step.")
+_most_option = click.option("--most", type=click.IntRange(min=1), default=1000, show_default=True, help="List no more.")
+_do_option = click.option("--do", "done", multiple=True, metavar="STEP:ACTION", help="An action; 'STEP:' for none.")
+_run_options = options(
+    click.option("--start", "--state", metavar="LITERALS", default="", help="Fluents left out are false."), _do_option
+)
+
+
+def _by_step(items: Sequence[str]) -> dict[int, str]:
+    steps: dict[int, str] = {}
+    for item in items:
+        step, colon, text = item.partition(":")
+        if not (colon and step.strip().isdecimal() and len(step) < 10):
+            raise InputError(f"write a step, a colon and then the rest, such as '2:a'; not '{item}'")
+        steps[int(step)] = ", ".join(filter(None, [steps.get(int(step)), text.strip()]))
+    return steps
+
+
+def _export(path: str | None, program: Callable[[], str], *inputs: str) -> None:
+    from causal_asp.formats.files import write_text
+
+    if path:
+        check_output(path, *inputs)
+        write_text(path, program())
+
+
+@command
+@click.argument("domain")
+@click.option("--observe", "observed", multiple=True, metavar="STEP:LITERALS", help="Such as '3:a, not b'.")
+@_do_option
+@click.option("--horizon", type=_STEP, help="The last step. Default: the last one mentioned.")
+@_export_option
+@time_limit_option()
+def history(
+    domain: str, observed: Any, done: Any, horizon: int | None, export: str | None, time_limit: float
+) -> Output:
+    """From what is known at some steps, find what must (1), may (?) and cannot (0) hold at each."""
+    from causal_asp.reason.history import history, history_program
+
+    query = load_domain(domain), _by_step(observed), _by_step(done), horizon
+    _export(export, lambda: history_program(*query), domain)
+    found = history(*query, time_limit=time_limit)
+    return Output(lambda: found, found.to_dict, 0 if found.consistent else CHECK_FAILED)
+
+
+@command
+@click.argument("domain")
+@click.argument("literal")
+@click.option("--step", type=_STEP, required=True, help="When the literal holds, or fails to.")
+@_run_options
+@click.option("--depth", type=_STEP, default=8, show_default=True, help="Levels of the tree to print.")
+@click.option("--plot", metavar="FILE", help="Also draw it.")
+@_export_option
+def explain(
+    domain: str, literal: str, step: int, start: str, done: Any, depth: int, plot: str | None, export: str | None
+) -> Output:
+    """Show why a literal holds at a step, or why not."""
+    import causal_asp as ca
+
+    check_output(plot, domain)
+    found = ca.explain(load_domain(domain), literal, step, start, _by_step(done))
+    _export(export, lambda: found.program, domain)
+    if plot:
+        from causal_asp.report.figures import save_figure
+
+        save_figure(ca.plot_explanation(found), plot)
+    return Output(lambda: found.text(depth), found.to_dict)
+
+
+@command
+@click.argument("domain")
+@click.option("--steps", type=_STEP, required=True, help="The length of the run.")
+@_run_options
+@click.option("--set", "values", multiple=True, metavar="STEP:LITERALS", help="Had these held.")
+@click.option("--instead", multiple=True, metavar="STEP:ACTION", help="Had this been done.")
+@_export_option
+def what_if(domain: str, steps: int, start: str, done: Any, values: Any, instead: Any, export: str | None) -> Output:
+    """Show how a run would have gone, had a fluent or an action been different."""
+    import causal_asp as ca
+
+    found = ca.what_if(
+        load_domain(domain), start, steps, _by_step(done), values=_by_step(values), instead=_by_step(instead)
+    )
+    _export(export, lambda: found.program, domain)
+    return Output(lambda: f"{found.actual}\n{found}", found.to_dict)
+
+
+@command
+@click.argument("domain")
+@click.option("--fixed-points", "points_only", is_flag=True, help="Leave out the cycles.")
+@click.option("--fix", "fixed", metavar="LITERALS", help="Pin inputs, or knock fluents out: 'a, not b'.")
+@_action_option
+@click.option("--count", "counting", is_flag=True, help="Count them all, and list none.")
+@_most_option
+@_export_option
+@time_limit_option()
+def attractors(
+    domain: str, points_only: bool, counting: bool, most: int, export: str | None, time_limit: float, **given: Any
+) -> Output:
+    """List the fixed points and cycles of the synchronous dynamics, by their true fluents."""
+    import causal_asp as ca
+    from causal_asp.reason.attractors import attractors_program
+    from causal_asp.reason.fixed_points import fixed_points_program
+    from causal_asp.reason.queries import describe_state
+
+    model, limited = load_domain(domain), dict[str, Any](given, time_limit=time_limit)
+    found = (x[None] for x in ca.fixed_points(model, **limited)) if points_only else ca.attractors(model, **limited)
+    listed = [] if counting else list(islice(found, most + 1))
+    lengths = Counter(map(len, listed[:most]))
+    if counting:
+        lengths = Counter({1: ca.count_fixed_points(model, **limited)}) if points_only else Counter(map(len, found))
+    longest, complete = max(lengths, default=1), len(listed) <= most
+    _export(
+        export,
+        lambda: fixed_points_program(model, **given) if points_only else attractors_program(model, longest, **given),
+        domain,
+    )
+
+    def text() -> str:
+        lines = [
+            ("Fixed point: " if len(states) == 1 else f"Cycle of {len(states)}:\n  ")
+            + "\n  ".join(describe_state(model, x) for x in states)
+            for states in listed[:most]
+        ]
+        total = f"{lengths[1]:,} fixed points" + f" and {lengths.total() - lengths[1]:,} cycles" * (not points_only)
+        return "\n".join(
+            [*lines, f"{total}; {'there are no others' if complete else 'there are more (see --most and --count)'}."]
+        )
+
+    return Output(
+        text,
+        lambda: {
+            "fluents": model.fluents,
+            "count": lengths.total(),
+            "complete": complete,
+            "attractors": [x.astype(int) for x in listed[:most]],
+        },
+    )
+
+
+def _answered(found: Any, export: str | None, domain: str) -> Output:
+    _export(export, lambda: found.program, domain)
+    return Output(lambda: found, found.to_dict, 0 if found else CHECK_FAILED)
+
+
+@command
+@click.argument("domain")
+@_goal_option
+@click.option("--start", metavar="LITERALS", help="Fluents left out may be either.")
+@_export_option
+@time_limit_option()
+def reach(domain: str, export: str | None, **query: Any) -> Output:
+    """Find a shortest run to a goal, or prove that there is none."""
+    import causal_asp as ca
+
+    return _answered(ca.reachable(load_domain(domain), **query), export, domain)
+
+
+@command
+@click.argument("domain")
+@click.argument("literals")
+@click.option("--start", metavar="LITERALS", help="Fluents left out may be either. Default: LITERALS.")
+@_export_option
+@time_limit_option()
+def invariant(domain: str, export: str | None, **query: Any) -> Output:
+    """Prove that some literals hold for ever, or find a shortest run that breaks one."""
+    import causal_asp as ca
+
+    return _answered(ca.invariant(load_domain(domain), **query), export, domain)
+
+
+@command
+@click.argument("domain")
+@_goal_option
+@click.option("--start", metavar="LITERALS", default="", help="Fluents left out are false.")
+@click.option("--unknown", metavar="FLUENTS", default="", help="Start values that are not known, such as 'a, b'.")
+@click.option("--max-steps", type=_STEP, default=100, show_default=True)
+@_export_option
+@time_limit_option()
+def plan(domain: str, start: str, unknown: str, export: str | None, **query: Any) -> Output:
+    """Find the shortest sequence of actions that is sure to reach a goal."""
+    import causal_asp as ca
+
+    model = load_domain(domain)
+    known = {name: False for name in model.fluents if name not in model.values(unknown)} | model.values(start)
+    return _answered(ca.plan(model, start=known, **query), export, domain)
+
+
+@command
+@click.argument("domain")
+@_goal_option
+@click.option("--among", metavar="FLUENTS", help="Those that may be held. Default: all but the goal's.")
+@click.option("--max-size", type=_STEP)
+@_action_option
+@_most_option
+@_export_option
+@time_limit_option()
+def intervene(domain: str, most: int, export: str | None, **query: Any) -> Output:
+    """Find the smallest sets of fluents to hold so that a goal holds in every fixed point."""
+    import causal_asp as ca
+
+    search = ca.interventions(load_domain(domain), **query)
+    found = list(islice(search, most))
+    _export(export, lambda: search.program, domain)
+    lines = [f"Hold {', '.join(str(ca.Literal(*item)) for item in values.items()) or 'nothing'}." for values in found]
+    return Output(
+        lambda: "\n".join(lines) or "No such set exists (proved).",
+        lambda: {"sets": found},
+        0 if found else CHECK_FAILED,
+    )
+
+
+@command
+@click.argument("first")
+@click.argument("second")
+@click.option("--gap", type=click.IntRange(min=1), help="Compare the states this many steps on. Default: 1.")
+@_export_option
+@time_limit_option()
+def compare(first: str, second: str, gap: int | None, export: str | None, time_limit: float) -> Output:
+    """Prove two domains equivalent, or show a state where they differ."""
+    from causal_asp.reason.comparison import difference_program, find_difference
+
+    query = load_domain(first), load_domain(second), gap
+    _export(export, lambda: difference_program(*query), first, second)
+    found = find_difference(*query, time_limit=time_limit)
+    return Output(
+        lambda: found or "Equivalent (proved).",
+        lambda: {"equivalent": not found, "difference": found},
+        CHECK_FAILED if found else 0,
+    )
+
+
+@command
+@click.argument("domain")
+@output_option("the domain")
+@time_limit_option()
+def simplify(domain: str, output: str | None, time_limit: float) -> Output:
+    """Drop the laws and literals that make no difference."""
+    import causal_asp as ca
+
+    check_output(output, domain)
+    simpler = ca.simplify(model := load_domain(domain), time_limit=time_limit)
+    if output:
+        ca.write_domain(simpler, output)
+    sizes = f"From {model.size:,} literals to {simpler.size:,}."
+    return Output(
+        lambda: f"{f'Wrote {output}.' if output else simpler}\n{sizes}",
+        lambda: {"before": model.size, "after": simpler.size, "laws": list(map(str, simpler.laws)), "output": output},
+    )

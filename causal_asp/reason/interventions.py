@@ -1,0 +1,99 @@
+"""The smallest sets of fluents to hold so that a goal holds in every fixed point."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from causal_asp.deadline import Deadline
+from causal_asp.domain.laws import Literal
+from causal_asp.domain.model import Domain
+from causal_asp.domain.stepper import laws_firing
+from causal_asp.progress import announce
+from causal_asp.reason.queries import Values, action_number, known_values, literal_facts, query_program
+from causal_asp.solvers.answer_sets import Program, signed, truth_of
+from causal_asp.solvers.programs import encoding
+from causal_asp.solvers.terms import literal_term, term
+
+_FILES = ("queries/fixed_points", "queries/interventions")
+
+
+class Interventions:
+    """Iterates, lazily, over every smallest set as a dictionary of values. At least one fixed point must remain.
+
+    One solver proposes a set, and then looks for a fixed point under it that misses the goal. That state rules out
+    every other set under which it would be fixed too.
+    """
+
+    def __init__(
+        self,
+        domain: Domain,
+        goal: Any,
+        among: Iterable[str] | None = None,
+        *,
+        action: str | None = None,
+        max_size: int | None = None,
+        time_limit: float | None = 60,
+    ) -> None:
+        wanted = known_values(domain, goal)
+        self.among = (
+            [name for name in domain.fluents if name not in wanted] if among is None else list(domain.values(among))
+        )
+        self.domain, self.action, self.time_limit = domain, action_number(domain, action), time_limit
+        self.max_size = len(self.among) if max_size is None else min(max_size, len(self.among))
+        self._facts = [*literal_facts(domain, "goal({}).", wanted), *(f"may_hold({term(x)})." for x in self.among)]
+        self._facts += [f"doing({term(action)})."] if action else []
+        self._refuters: list[str] = []
+
+    def _refuter(self, state: list[bool]) -> str:
+        domain, number = self.domain, len(self._refuters)
+        values, caused = (
+            dict(zip(domain.fluents, state)),
+            {law.head for law in laws_firing(domain, np.array(state), self.action)},
+        )
+        facts = [
+            f"refutes({number}).",
+            *literal_facts(domain, f"refuter({number},{{}}).", {x: values[x] for x in self.among}),
+        ]
+        for name, value in values.items():
+            if (name, not value) in caused or (
+                (name, value) not in caused and domain.defaults.get(name, value) != value
+            ):
+                facts.append(f"restless({number},{term(name)}).")
+        self._refuters.append(" ".join(facts))
+        return self._refuters[-1]
+
+    def __iter__(self) -> Iterator[Values]:
+        domain, deadline, self._refuters = self.domain, Deadline(self.time_limit), []
+        program = Program(query_program(domain, _FILES, self._facts), ["--sign-def=neg"])
+        choices = [Literal(name, sign) for name in self.among for sign in (True, False)]
+        held = program.literals(f"hold({literal_term(domain, literal)})" for literal in choices)
+        state, missed = program.literals(f"holds({term(name)},0)" for name in domain.fluents), program.literal("missed")
+        proposing, found = program.switch("proposing"), False
+        program.declare("refute", encoding("queries/refuted"), "K")
+        for size in range(self.max_size + 1):
+            small = -program.more_than(size, held)
+            while (chosen := program.first(truth_of(held), deadline, [proposing, small, -missed])) is not None:
+                announce(f"Trying sets of {size}", len(self._refuters))
+                refuting = program.first(truth_of(state), deadline, [-proposing, missed, *signed(held, chosen)])
+                if refuting is None:
+                    found = True
+                    yield dict(literal for literal, true in zip(choices, chosen) if true)
+                    program.forbid([proposing, *(x for x, true in zip(held, chosen) if true)])
+                else:
+                    program.add(self._refuter(refuting))
+                    program.ground(("refute", len(self._refuters) - 1))
+            if found or not program.satisfiable(deadline, [proposing, -missed]):
+                return
+
+    @property
+    def program(self) -> str:
+        """Its optimal answer sets are the smallest sets. It has the refuting states that a full search finds."""
+        list(self)
+        files = (*_FILES, "queries/refuted", "queries/fewest_held")
+        return query_program(self.domain, files, [*self._facts, *self._refuters], "--opt-mode=optN --project 0")
+
+
+interventions = Interventions
