@@ -97,7 +97,7 @@ class _LongRuns:
     """Runs that end, still moving, outside the excluded states. Steps are added at the front."""
 
     def __init__(self, domain: Domain, action: int, core: list[int], deadline: Deadline) -> None:
-        self.domain, self.core, self.sat, self.steps = domain, core, Sat(deadline, cores=False), 0
+        self.domain, self.core, self.sat, self.steps = domain, core, Sat(deadline, solver="minisat22"), 0
         cnf = step_clauses(domain.circuit, action, False)
         lengths, self._variables = np.diff(cnf.start), int(cnf.counts[0])
         self._groups = [

@@ -21,11 +21,11 @@ _PROPAGATIONS_A_SLICE = 300_000
 class Sat(Gates):
     """`effort` limits the propagations of all calls together, which unlike a time limit cuts in reproducibly."""
 
-    def __init__(self, deadline: Deadline, effort: float = float("inf"), cores: bool = True) -> None:
+    def __init__(self, deadline: Deadline, effort: float = float("inf"), solver: str = "glucose4") -> None:
         super().__init__()
         self.deadline, self.effort = deadline, effort
-        self._solver = Solver(name="glucose4" if cores else __import__("os").environ.get("S", "glucose4"))
-        self.cad = not cores and "cad" in __import__("os").environ.get("S", "")
+        # Not CaDiCaL, which can crash when asked for a core after a budgeted call.
+        self._solver = Solver(name=solver)
         self._model: list[int] = []
 
     def _flush(self) -> None:
@@ -46,9 +46,9 @@ class Sat(Gates):
             self.deadline.check()
             if self.effort < float("inf") and self._solver.accum_stats()["propagations"] > self.effort:
                 raise OutOfTimeError("the search used up its effort")
-            self._solver.conf_budget(5000) if self.cad else self._solver.prop_budget(_PROPAGATIONS_A_SLICE)
+            self._solver.prop_budget(_PROPAGATIONS_A_SLICE)
             # Expecting an interrupt is what makes python-sat release the interpreter, and leave signals alone.
-            outcome = self._solver.solve_limited(assumptions, expect_interrupt=not self.cad)
+            outcome = self._solver.solve_limited(assumptions, expect_interrupt=True)
             if outcome is not None:
                 self._model = self._solver.get_model() if outcome else self._model
                 return bool(outcome)
