@@ -68,10 +68,40 @@ def mixed(count: int, world: ca.Domain, random: np.random.Generator, labelled: b
     return Trial(given, tree_data, test, {"time_limit": SLOW_SECONDS})
 
 
+def runs(count: int, world: ca.Domain, random: np.random.Generator) -> ca.Observations:
+    states = [random.random((count, len(world.fluents))) < 0.5]
+    for _ in range(10):
+        states.append(world.predict(states[-1]))
+    before, after = (np.stack(part, axis=1).reshape(10 * count, -1) for part in (states[:-1], states[1:]))
+    return ca.Observations(before, after, world.fluents, run=np.repeat(np.arange(count), 10))
+
+
+def series(world: ca.Domain, random: np.random.Generator) -> Trial:
+    return Trial(data := runs(30, world, random), data, runs(TEST_STATES // 10, world, random))
+
+
+def noisy(world: ca.Domain, random: np.random.Generator) -> Trial:
+    trial = plain(500, world, random)
+    for states in (trial.data.before, trial.data.after):
+        states ^= random.random(states.shape) < 0.02
+    trial.prunings = (0.003, 0.005, 0.008, 0.012)
+    return trial
+
+
+def holes(world: ca.Domain, random: np.random.Generator) -> Trial:
+    trial, full = plain(300, world, random), ca.sample(world, 1000, seed=random)
+    sides = (np.where(random.random(states.shape) < 0.2, np.nan, states) for states in (full.before, full.after))
+    trial.data = ca.Observations(*sides, world.fluents)
+    return trial
+
+
 SCENARIOS = {
     "clean-100": Scenario(partial(plain, 100), 200, 0.7),
     "clean-300": Scenario(partial(plain, 300), 200, 0.5),
     "clean-1000": Scenario(partial(plain, 1000), 200, 0.25),
+    "series": Scenario(series, 100, 0.5),
+    "noisy": Scenario(noisy, 100, 0.5),
+    "unknown-cells": Scenario(holes, 100, 1.0),
     "mixed-gaps": Scenario(partial(mixed, 300, labelled=True), 100, 0.25),
     "unknown-gaps": Scenario(partial(mixed, 1000, labelled=False), 100, 0.25),
     "prior-gap-2": Scenario(partial(slow, 1000, 2, prior=True), 100, 0.2),

@@ -61,6 +61,11 @@ def longest_gap(gap: Gap) -> int:
     return gap[-1] if isinstance(gap, range) else int(np.max(np.asarray(gap)))
 
 
+def gap_text(gap: Gap) -> str:
+    """As `as_gap` reads it."""
+    return f"{gap[0]}..{gap[-1]}" if isinstance(gap, range) else str(gap)
+
+
 def describe_gap(gap: Gap) -> str:
     if isinstance(gap, range):
         return f"{gap[0]}..{gap[-1]}, unknown"

@@ -145,6 +145,15 @@ class Domain:
         """The (regulator, target) pairs that the laws use."""
         return set(self.signed_influences())
 
+    def influence_graph(self) -> Any:
+        """A NetworkX DiGraph of the fluents, whose edges have the `sign` of `signed_influences`."""
+        import networkx
+
+        graph = networkx.DiGraph()
+        graph.add_nodes_from(self.fluents)
+        graph.add_edges_from((*pair, {"sign": sign}) for pair, sign in self.signed_influences().items())
+        return graph
+
     def _identity(self) -> tuple[object, ...]:
         definitions = {name: set(map(frozenset, cases)) for name, cases in self.definitions.items()}
         laws = {(frozenset(law.body), law.head) for law in self.laws}

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from causal_asp.domain.gaps import Gap, as_gap, describe_gap
+from causal_asp.domain.binarise import Levels, as_row, doubtful
+from causal_asp.domain.gaps import Gap, as_gap, describe_gap, gap_text
 from causal_asp.domain.model import check_names
 from causal_asp.domain.states import (
     NO_ACTION,
@@ -19,11 +22,12 @@ from causal_asp.domain.states import (
     as_held,
     as_partial_states,
     columns_of,
+    make_frame,
     one_hot,
 )
 from causal_asp.errors import InputError, abridged
 
-_BY_CELL = ("before", "after", "before_known", "after_known", "fixed")
+_BY_CELL = ("before", "after", "before_known", "after_known", "fixed", "before_level", "after_level")
 _BY_ROW = (*_BY_CELL, "gap", "action", "run", "lines")
 
 
@@ -66,6 +70,10 @@ class Observations:
         self.run: Indices | None = None if run is None else np.unique(np.asarray(run), return_inverse=True)[1]
         if self.run is not None and self.run.shape != (rows,):
             raise InputError(f"there are {rows} rows but {self.run.size} run labels")
+        self.thresholds: dict[str, float] = {}
+        self.before_level: Levels | None = None
+        self.after_level: Levels | None = None
+        """What was measured, if the states were binarised. A level above its fluent's threshold is true."""
         self.lines: Indices | None = None
         """Each row's line in the file that it was read from."""
         self.notes: tuple[str, ...] = ()
@@ -93,9 +101,60 @@ class Observations:
         """The same rows, with these cells of `after` unknown."""
         return self._with({"after_known": ~cells if self.after_known is None else self.after_known & ~cells})
 
+    def without_doubtful(self) -> Observations:
+        """The same rows, with the levels near their thresholds unknown. A start cell keeps its value as a first guess."""
+        changes = {}
+        for side, levels, known in (
+            ("before", self.before_level, self.before_known),
+            ("after", self.after_level, self.after_known),
+        ):
+            if (
+                levels is not None
+                and (
+                    near := doubtful(levels, as_row(self.thresholds, self.fluents))
+                    & (self.fixed is None or ~self.fixed)
+                ).any()
+            ):
+                changes[f"{side}_known"] = ~near if known is None else known & ~near
+        return self._with(changes)
+
+    def completions(self, count: int = 8) -> Iterator[Observations]:
+        """The rows with their unknown start cells all false, all true, and then at random."""
+        if self.before_known is None:
+            yield self
+            return
+        random = np.random.default_rng(0)
+        for chance in (0, 1, *[0.5] * (count - 2)):
+            filled = np.where(self.before_known, self.before, random.random(self.before.shape, np.float32) < chance)
+            yield self._with({"before": filled, "before_known": None})
+
+    def to_frame(self, library: str = "polars") -> Any:
+        """As a "polars" or "pandas" data frame with the columns of a pairs table. An unknown cell is NaN."""
+        columns: dict[str, Any] = {}
+        for side, states, known in (
+            ("before", self.before, self.before_known),
+            ("after", self.after, self.after_known),
+        ):
+            cells = states.astype(np.int8) if known is None else np.where(known, states, np.nan)
+            columns |= {f"{side}.{name}": column for name, column in zip(self.fluents, cells.T)}
+        labels = {
+            "gap": self.gap
+            if isinstance(self.gap, np.ndarray)
+            else None
+            if self.gap == 1
+            else [gap_text(self.gap)] * len(self),
+            "action": self.action_labels(),
+            "fixed": None
+            if self.fixed is None
+            else [json.dumps(list(compress(self.fluents, row))) for row in self.fixed],
+            "series": self.run,
+        }
+        return make_frame(library, columns | {name: column for name, column in labels.items() if column is not None})
+
     def joined(self, other: Observations) -> Observations:
         """These rows, then those of observations with the same fluents and actions, and known gaps."""
-        blank = {"before_known": True, "after_known": True, "fixed": False, "action": NO_ACTION}
+        blank: dict[str, Any] = {"before_known": True, "after_known": True, "fixed": False, "action": NO_ACTION}
+        blank |= dict.fromkeys(("before_level", "after_level"), np.nan)
         changes: dict[str, Any] = {}
         for name in {"gap", *self._arrays(_BY_ROW), *other._arrays(_BY_ROW)}:
             parts = [
@@ -107,7 +166,10 @@ class Observations:
 
     def settled_within(self, steps: int) -> Observations:
         """Settled rows with known gaps: each reaches its end in this many steps, and then, as a second row, stays."""
-        staying = self._with({"before": self.after, "before_known": self.after_known, "gap": 1})
+        ends, known = self.after, self.after_known
+        if self.fixed is not None:
+            ends, known = np.where(self.fixed, self.before, ends), known if known is None else known | self.fixed
+        staying = self._with({"before": ends, "before_known": known, "before_level": self.after_level, "gap": 1})
         return self.at_gap(steps).joined(staying)
 
     def aligned(self, fluents: Sequence[str], actions: Sequence[str]) -> Observations:

@@ -69,9 +69,20 @@ def mispredicted(domain: Domain, data: Observations, jobs: int | None = None) ->
     return best
 
 
+def judge(domain: Domain, data: Observations) -> tuple[States, Observations]:
+    """The wrong cells, and the rows without the predictions that eight ways to fill unknown start cells disagree on."""
+    tries = (mispredicted(domain, filled) for filled in data.completions())
+    always = ever = next(tries)
+    for wrong in tries:
+        always, ever = always & wrong, ever | wrong
+    return always, data if data.before_known is None else data.without(ever & ~always)
+
+
 def tally(wrong: States, data: Observations) -> Score:
     informative = data.informative()
     changed = data.before ^ data.after
+    if data.before_known is not None:
+        changed &= data.before_known
     if informative is not None:
         changed &= informative
     cells = max(1, changed.size if informative is None else np.count_nonzero(informative))
@@ -97,4 +108,4 @@ def score(
     else:
         data = against if gap is None else against.at_gap(gap)
     data = data.aligned(domain.fluents, domain.actions)
-    return tally(mispredicted(domain, data), data)
+    return tally(*judge(domain, data))

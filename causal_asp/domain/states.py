@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -100,3 +101,9 @@ def action_numbers(action: Any, actions: Sequence[str], rows: int) -> Indices:
 
 def one_hot(numbers: Indices, count: int) -> States:
     return np.asarray(numbers[:, None] == np.arange(count))
+
+
+def make_frame(library: str, columns: Mapping[str, Any]) -> Any:
+    if library not in ("polars", "pandas"):
+        raise UnknownNameError("data frame library", library, ("polars", "pandas"))
+    return importlib.import_module(library).DataFrame(dict(columns))

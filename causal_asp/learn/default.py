@@ -36,7 +36,7 @@ def learn_by_description_length(
         return learn_across_gaps(
             data, knowledge, deadline, noisy, seed, jobs, "mechanism" if bounded else kind, hurried
         )
-    fit, _ = learn_directly(data, knowledge, deadline, noisy, seed, jobs)
+    fit = learn_directly(data, knowledge, deadline, noisy, seed, jobs)
     # What is worked out later has only the time that is left.
     left = max(deadline.remaining, 1e-3)
     fit.relearn = partial(

@@ -16,10 +16,10 @@ from causal_asp.domain.states import States
 from causal_asp.domain.stepper import run
 from causal_asp.errors import InputError
 from causal_asp.learn.rules.learner import Examples
+from causal_asp.learn.rules.refinement import Refiner
 from causal_asp.learn.rules.rivals import expected_bits
 from causal_asp.learn.rules.workspace import make_workspace
 from causal_asp.learn.slow.mechanism import MAX_HIDDEN_GAP, MOST_ROWS, MechanismSearch
-from causal_asp.learn.slow.refinement import Refiner
 from causal_asp.solvers.unrolling import any_action
 
 if TYPE_CHECKING:
@@ -88,7 +88,11 @@ def next_experiment(space: Hypotheses, gap: int | None, interventions: bool, see
     simple = not space.knowledge.needs_solver and space.knowledge.max_regulators is None
     if simple and len(space.data.fluents) > _SOLVER_UP_TO and space.data.before_known is None:
         experiment = _among_near_rivals(space, steps, interventions, random)
-        if experiment.bits > 0:
+        # Without a prior, a wide table leaves some rival for any state that it lacks.
+        unseen = not (space.data.before == list(experiment.state.values())).all(axis=1).any()
+        if experiment.bits > 0 or (
+            unseen and space.knowledge.prior is None and len(experiment.state) > 2 * _SOLVER_UP_TO
+        ):
             return experiment
     return _by_committee(space, steps, interventions, random)
 
@@ -137,9 +141,11 @@ def _by_committee(space: Hypotheses, gap: int, interventions: bool, random: np.r
     data, members = space.data, [space.fitting()]
     designs, found = _random_designs(random, data, interventions), 0
     for fluents in [part.fluents for part in space.parts] if gap == 1 else [list(data.fluents)]:
+        if found == _COMMITTEE:
+            break
         search, local = space.search(fluents), members[:1]
         sat, columns, unlike = search.sat, [data.fluents.index(name) for name in fluents], []
-        while len(local) < (_COMMITTEE if len(fluents) > 1 else 3) and found < _POOL:
+        while len(local) < (_COMMITTEE if len(fluents) > 1 else 3) and found < _COMMITTEE:
             probe = search.free_run(any_action(sat, len(data.fluents)) if interventions else ())
             unlike.append(search.departs_from(local[-1], probe, gap, columns))
             rival = search.find(unlike)

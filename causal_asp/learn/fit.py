@@ -14,7 +14,7 @@ from causal_asp.domain.bits import pack, row_mask
 from causal_asp.domain.laws import Law, Literal
 from causal_asp.domain.model import Domain
 from causal_asp.domain.observations import Observations
-from causal_asp.domain.scoring import Score, mispredicted, score
+from causal_asp.domain.scoring import Score, judge, score
 from causal_asp.domain.states import Indices, States
 from causal_asp.domain.stepper import firings, single_steps
 from causal_asp.errors import OutOfTimeError
@@ -66,7 +66,7 @@ class Fit:
     @cached_property
     def misfit_rows(self) -> Indices:
         """The training rows that the laws do not reproduce."""
-        return np.flatnonzero(mispredicted(self.domain, self.data).any(axis=1))
+        return np.flatnonzero(judge(self.domain, self.data)[0].any(axis=1))
 
     @property
     def misfits(self) -> int:
@@ -75,7 +75,10 @@ class Fit:
     @cached_property
     def support(self) -> dict[Law, int]:
         """For each law, the training steps in which it fires and its head then holds. Hidden steps are predicted."""
-        steps = single_steps(self.domain, self.data)
+        counts = [self._support_in(single_steps(self.domain, rows)) for rows in self.data.completions(2)]
+        return {law: min(count[law] for count in counts) for law in counts[0]}
+
+    def _support_in(self, steps: Observations) -> dict[Law, int]:
         after, informative = pack(steps.after), steps.informative()
         counted = row_mask(len(steps)) if informative is None else pack(informative)
         heads = np.stack([after & counted, ~after & counted], axis=1).reshape(-1, after.shape[1])

@@ -1,15 +1,23 @@
-"""Learning from rows that each show one application of the laws."""
+"""Learning from rows that each show one application of the laws, with noise, unknown cells and measured levels."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from causal_asp.deadline import Deadline
+from causal_asp.domain.bits import count_bits, unpack
 from causal_asp.domain.observations import Observations
-from causal_asp.errors import InputError
 from causal_asp.learn.fit import Fit
 from causal_asp.learn.knowledge import Knowledge
-from causal_asp.learn.rules.learner import Examples
+from causal_asp.learn.rules.learner import Examples, Rule, RuleLearner
+from causal_asp.learn.rules.refinement import Refiner
+
+_MOST_ROWS_REPAIRED, _MOST_FLUENTS_REPAIRED = 16_384, 2000
+_PATIENCE_BY_ROUND = (0.5, 0.5, 0.5, 1.0, 1.0, 4.0)
+_EXPLAINED = 0.5
+"""A formula explains a fluent if it makes under this share of the errors of "no change", and of a constant."""
 
 
 def learn_directly(
@@ -20,10 +28,77 @@ def learn_directly(
     seed: int,
     jobs: int | None,
     **details: Any,
-) -> tuple[Fit, float]:
-    """The fit, and its description length in bits."""
-    if data.before_known is not None:
-        raise InputError("learning needs complete start states")
-    learner = knowledge.learner(deadline, seed, jobs)
-    domain = knowledge.domain(learner.fit(Examples.of(data), noisy), **details)
-    return Fit(domain, data, noisy=learner.noisy, timed_out=learner.cut_short), learner.bits
+) -> Fit:
+    learner, rows = knowledge.learner(deadline, seed, jobs), data.without_doubtful()
+    noisy = True if noisy is None and rows.thresholds and not _sharp(rows, data) else noisy
+    rules = (
+        _fit_incomplete(learner, rows, noisy)
+        if rows.before_known is not None
+        else learner.fit(Examples.of(rows), noisy)
+    )
+    if (
+        learner.noisy
+        and rows.before_known is None
+        and len(data.fluents) <= _MOST_FLUENTS_REPAIRED
+        and len(data) <= _MOST_ROWS_REPAIRED
+    ):
+        _repair_starts(learner, rows, True)
+        rules = learner.rules()
+    remarks = _follow_levels(rules, learner, data, rows, knowledge) if learner.noisy and data.thresholds else []
+    return Fit(
+        knowledge.domain(rules, **details), data, noisy=learner.noisy, timed_out=learner.cut_short, remarks=remarks
+    )
+
+
+def _sharp(rows: Observations, data: Observations) -> bool:
+    """Whether no level is near its threshold."""
+    return rows.after_known is data.after_known
+
+
+def _repair_starts(learner: RuleLearner, data: Observations, noisy: bool) -> Refiner:
+    """Stochastic EM: draw the start values that are unknown or may be wrong from what follows them, and learn again."""
+    rows = Refiner(data.at_gap(1), learner)
+    for patience in _PATIENCE_BY_ROUND:
+        if len(data.fluents) <= _MOST_FLUENTS_REPAIRED:
+            rows.redraw_starts(noisy)
+        learner.improve(rows.direct_examples(), learner.everything, patience)
+        rows.load(learner.formulas)
+    return rows
+
+
+def _fit_incomplete(learner: RuleLearner, data: Observations, noisy: bool | None) -> list[Rule]:
+    assert data.before_known is not None
+    complete = data.before_known.all(axis=1)
+    some = np.sort(np.argsort(~complete, kind="stable")[:_MOST_ROWS_REPAIRED])
+    if complete[some].all():
+        return learner.fit(Examples.of(data[complete]), noisy)
+    data, rows = data[some], _repair_starts(learner, data[some], bool(noisy))
+    rows.redraw_starts(bool(noisy))
+    learner.noisy = bool(np.mean(rows.errors > 0) >= 0.7) if noisy is None else noisy
+    if learner.noisy or not complete.any():
+        return learner.rules()
+    # Only a complete row can vouch for an exception.
+    informative = unpack(rows.runs.counted, len(data)) & (complete[some, None] | ~unpack(rows.runs.wrong, len(data)))
+    return learner.with_exceptions(Examples(unpack(rows.runs.states[0], len(data)), data.after, informative))
+
+
+def _follow_levels(
+    rules: list[Rule], learner: RuleLearner, data: Observations, rows: Observations, knowledge: Knowledge
+) -> list[str]:
+    """Where the true and false values explain little, let the levels choose the regulators."""
+    from causal_asp.learn.gradual import MOST_FLUENTS, gradual_rules
+
+    examples = Examples.of(rows)
+    inputs, outputs, counted = examples.packed
+    baselines = [count_bits(wrong & counted) for wrong in (outputs, ~outputs, outputs ^ inputs[: len(outputs)])]
+    weak = count_bits(learner.wrong(examples, learner.everything)) > _EXPLAINED * np.min(baselines, axis=0)
+    weak |= np.min(baselines, axis=0) < 0.05 * count_bits(counted)
+    weak &= np.isin(data.fluents, list(data.thresholds))
+    if not weak.any() or len(data.fluents) > MOST_FLUENTS:
+        return []
+    found = gradual_rules(data, knowledge, np.flatnonzero(weak).tolist(), unpack(counted, len(rows)))
+    for target, rule in found.items():
+        rules[target] = rule
+    return [
+        f"{len(found)} fluents cross their thresholds too rarely or too erratically; their levels chose their regulators."
+    ] * bool(found)

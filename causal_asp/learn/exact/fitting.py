@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from causal_asp.deadline import Deadline
 from causal_asp.domain.observations import Observations
-from causal_asp.domain.scoring import mispredicted
+from causal_asp.domain.scoring import judge
 from causal_asp.errors import OutOfTimeError
 from causal_asp.learn.default import learn_by_description_length
 from causal_asp.learn.exact.hypotheses import Hypotheses
@@ -32,7 +32,7 @@ def learn_with_solver(
             data, knowledge, deadline.share(0.3).seconds, noisy, seed, jobs, "mechanism"
         )
         if guess.noisy or (guess.misfits and knowledge.prior is None and knowledge.max_regulators is None):
-            trusted = data.without(mispredicted(guess.domain, data))
+            trusted = data.without(judge(guess.domain, data)[0])
     space = Hypotheses(trusted, knowledge, deadline.share(0.8).seconds, guess.domain if guess else None)
     space.fitting()
     space.deadline.restart(min(deadline.share(0.8).seconds, float("inf") if exact else _UNPROVED_SECONDS))

@@ -133,7 +133,7 @@ class RuleLearner:
             return self.rules()
         if len(chosen) < len(distinct):
             self._add_misfit_rows(distinct, chosen, error_price)
-        return self._with_exceptions(distinct)
+        return self.with_exceptions(distinct)
 
     def blank(self, jobs: int | None = 1) -> RuleLearner:
         """A learner with the same options that has seen nothing."""
@@ -205,7 +205,7 @@ class RuleLearner:
             targets = targets[erring]
             self.improve(examples.take(np.flatnonzero(seen)), targets, 2 * _QUICK, error_price)
 
-    def _with_exceptions(self, examples: Examples) -> list[Rule]:
+    def with_exceptions(self, examples: Examples) -> list[Rule]:
         rules = self.rules()
         wrong = self.wrong(examples, self.everything)
         erring = np.flatnonzero(count_bits(wrong))

@@ -9,7 +9,7 @@ from causal_asp.domain.bits import Words
 from causal_asp.learn.rules.description import describe
 from causal_asp.learn.rules.formulas import AND, CLOSE, OR, ROOT, Tokens
 from causal_asp.learn.rules.regulator_prior import RegulatorPrior, price_literals
-from causal_asp.learn.rules.workspace import Floats, Workspace
+from causal_asp.learn.rules.workspace import Floats, Workspace, charge
 
 _SECOND_LITERAL_ODDS = 0.1
 _MOST_PAIRS = 3000
@@ -32,15 +32,6 @@ def _meets(rows: Words, inputs: Words, literal: int) -> bool:
         if rows[word] & (inputs[literal >> 1, word] ^ flip):
             return True
     return False
-
-
-@inner_kernel
-def _vote(rows: Words, odds: float, votes: Floats) -> None:
-    for word in range(len(rows)):
-        bits = rows[word]
-        while bits:
-            votes[64 * word + popcount(~bits & (bits - np.uint64(1)))] += odds
-            bits &= bits - np.uint64(1)
 
 
 @inner_kernel
@@ -81,7 +72,7 @@ def expected_bits(
                         continue
                     refuting = _keep(seen.wanted, inputs, first, seen.unwanted)
                     if not refuting:
-                        _vote(pool.unwanted, weight, votes)
+                        charge(pool.unwanted, weight, votes)
                         total += weight
                     for second in range(first if 0 < refuting < 24 and pairs < _MOST_PAIRS else 0):
                         paired = weight * odds[second ^ negate] * (0.05 if seen.uses[second ^ negate ^ 1] else 1.0)
@@ -90,7 +81,7 @@ def expected_bits(
                             and not _meets(seen.unwanted, inputs, second)
                             and _keep(pool.unwanted, candidates, second, shown)
                         ):
-                            _vote(shown, _SECOND_LITERAL_ODDS * paired, votes)
+                            charge(shown, _SECOND_LITERAL_ODDS * paired, votes)
                             total, pairs = total + _SECOND_LITERAL_ODDS * paired, pairs + 1
         for position in range(len(votes)):
             chance = votes[position] / total

@@ -119,3 +119,13 @@ def narrow(space: Workspace, literal: int) -> tuple[int, int]:
         wanted += popcount(space.wanted[word])
         unwanted += popcount(space.unwanted[word])
     return wanted, unwanted
+
+
+@inner_kernel
+def charge(rows: Words, price: float, cost: Floats) -> None:
+    """Add the price at each row's bit position."""
+    for word in range(len(rows)):
+        bits = rows[word]
+        while bits:
+            cost[64 * word + popcount(~bits & (bits - np.uint64(1)))] += price
+            bits &= bits - np.uint64(1)

@@ -13,8 +13,8 @@ from causal_asp.learn.fit import Fit, rows_to_hold_out
 from causal_asp.learn.knowledge import Knowledge
 from causal_asp.learn.one_step import learn_directly
 from causal_asp.learn.rules.learner import Examples
+from causal_asp.learn.rules.refinement import Refiner
 from causal_asp.learn.slow.mechanism import MAX_HIDDEN_GAP, MOST_ROWS, MechanismSearch
-from causal_asp.learn.slow.refinement import Refiner
 
 _SETTLING_STEPS = 6
 _SUSPECTED_GAPS = range(1, 4)
@@ -32,18 +32,18 @@ def learn_across_gaps(
 ) -> Fit:
     """Both kinds are learned without the held-out rows, compared on them, and the better is finished on all rows."""
     one_gap = isinstance(data.gap, int | str)
-    searchable = _searchable(data)
+    searchable = _searchable(data.without_doubtful())
     if kind == "summary" and not (one_gap and data.fixed is None):
         raise LimitError("a summary needs one gap for all rows, and no held fluents")
     if searchable is None and not (one_gap and data.fixed is None and kind != "mechanism"):
         raise LimitError(f"one-step laws need rows with gaps of at most {MAX_HIDDEN_GAP}, not {describe_gap(data.gap)}")
     tested = rows_to_hold_out(data) & (not hurried)
-    training = _searchable(data[~tested])
+    training = _searchable(data.without_doubtful()[~tested])
     if training is None:
         tested, training = np.zeros_like(tested), searchable
 
     def summarise(rows: Observations, time: Deadline) -> Fit:
-        return learn_directly(rows, _across(knowledge, data), time, noisy, seed, jobs, summary_gap=data.gap)[0]
+        return learn_directly(rows, _across(knowledge, data), time, noisy, seed, jobs, summary_gap=data.gap)
 
     judged = data[tested] if tested.any() else data
     summary, reserve, started = None, 0.0, deadline.remaining
@@ -124,7 +124,7 @@ def _caveats(data: Observations, fit: Fit) -> list[str]:
 def suspect_mixed_gaps(fit: Fit, knowledge: Knowledge, deadline: Deadline, seed: int, jobs: int | None) -> list[str]:
     """Say so if rows that were given as one step apart have a far shorter description with gaps of 1 to 3."""
     data = fit.data[: MOST_ROWS // 2]
-    if len(data) < 20 or len(data.fluents) > 200 or data.before_known is not None:
+    if len(data) < 20 or len(data.fluents) > 200 or data.before_known is not None or data.thresholds:
         return []
     direct = MechanismSearch(knowledge, deadline, seed, jobs)
     direct.learner.fit(Examples.of(data), noisy=True)

@@ -13,9 +13,9 @@ from causal_asp.domain.observations import Observations
 from causal_asp.learn.knowledge import Knowledge
 from causal_asp.learn.rules.formulas import ROOT, Tokens
 from causal_asp.learn.rules.learner import Examples, RuleLearner
+from causal_asp.learn.rules.refinement import Refiner, possible_endings
 from causal_asp.learn.rules.to_laws import formula_of
 from causal_asp.learn.rules.workspace import CAPACITY
-from causal_asp.learn.slow.refinement import Refiner, possible_endings
 from causal_asp.learn.slow.soft import SoftSearch
 from causal_asp.progress import announce, watch_progress
 

@@ -11,7 +11,7 @@ from causal_asp.domain.observations import Observations
 from causal_asp.domain.states import Indices, States
 from causal_asp.learn.rules.formulas import ROOT, Tokens
 from causal_asp.learn.rules.learner import Examples
-from causal_asp.learn.slow.refinement import possible_endings
+from causal_asp.learn.rules.refinement import possible_endings
 from causal_asp.learn.slow.soft_kernel import BATCH, Singles, SoftNetwork, SoftRows, Spins, descend
 
 _RATE = 0.4

@@ -14,8 +14,8 @@ from causal_asp.domain.states import Indices, States
 from causal_asp.learn.rules.evaluation import DEPTH
 from causal_asp.learn.rules.formulas import ROOT, Tokens
 from causal_asp.learn.rules.learner import PackedExamples, RuleLearner
-from causal_asp.learn.rules.workspace import make_sample, make_workspace
-from causal_asp.learn.slow.runs import Runs, blame, price_formulas, simulate, try_formula
+from causal_asp.learn.rules.runs import Runs, blame, price_formulas, redraw_starts, simulate, try_formula
+from causal_asp.learn.rules.workspace import RANDOM, make_sample, make_workspace
 
 _MOST_ROUNDS = 30
 _MOST_GRAFTS = 20
@@ -37,6 +37,14 @@ class Refiner:
         self.possible, informative = possible_endings(data), data.informative()
         self.gaps_known = not isinstance(data.gap, range)
         starts, ends = pack(data.inputs()), pack(data.after)
+        self._seen, self._incomplete = starts[: len(ends)].copy(), data.before_known is not None
+        self._known = ~(0 * ends) if data.before_known is None else ~pack(~data.before_known)
+        if data.before_known is not None:
+            blank = (
+                ~data.before_known if data.before_level is None else np.isnan(data.before_level) & ~data.before_known
+            )
+            chance = ((data.before & data.before_known).sum(axis=0) + 1) / (data.before_known.sum(axis=0) + 2)
+            starts[: len(ends)] = pack(np.where(blank, learner.random.random(blank.shape) < chance, data.before))
         states = np.tile(starts, (self.possible.shape[1] + 1, 1, 1))
         self.runs = Runs(
             states=states,
@@ -52,6 +60,7 @@ class Refiner:
             tables=make_sample(starts),
         )
         self._space = make_workspace(self.runs.tables)
+        self._noise = 0.0
         self.load(learner.formulas)
 
     def load(self, formulas: Tokens) -> None:
@@ -92,6 +101,29 @@ class Refiner:
     def errors(self) -> Indices:
         return count_bits(self.runs.wrong)
 
+    def redraw_starts(self, noisy: bool) -> None:
+        """Draw each unknown start value and, if `noisy`, each known one, given the laws and the row's ends.
+
+        The laws that err least show how noisy the measurements are.
+        """
+        real, runs = row_mask(self.rows), self.runs
+        wrong = np.minimum((self.errors + 0.5) / (count_bits(runs.counted) + 1), 0.5)
+        true = (count_bits(self._seen & self._known & real) + 1) / (count_bits(self._known & real) + 2)
+        if not self._noise and wrong.min() < 0.25:
+            self._noise = min(float(np.quantile(wrong, 0.3)) / 1.5, 0.2)
+        misread = np.full(len(wrong), self._noise if noisy else 0.0)
+        with np.errstate(divide="ignore"):
+            prices = np.log(1 / np.array([np.maximum(wrong, misread), misread, true]) - 1)
+        self._space.tally[RANDOM] = self.learner.random.integers(1 << 62)
+        for _ in range(2):
+            redraw_starts(runs, self.formulas, self._seen, self._known, np.minimum(prices, 1e10), self._space.tally)
+        self._run()
+
+    def direct_examples(self) -> PackedExamples:
+        """For rows of one step."""
+        starts = self.runs.states[0].copy()
+        return PackedExamples((starts, self.runs.ends, self.runs.counted), make_sample(starts))
+
     def examples(self) -> tuple[PackedExamples, Indices]:
         """Every step of every row as a one-step example, and for each fluent how many values had better flip."""
         states = self.runs.states[:-1]
@@ -105,6 +137,8 @@ class Refiner:
         """Until no formula improves. After the first round, a fluent is searched again only if its errors changed."""
         searched_at = np.full(len(self.formulas), -1)
         for _ in range(_MOST_ROUNDS):
+            if self._incomplete:
+                self.redraw_starts(False)
             examples, mendable = self.examples()
             targets, searched_at = np.flatnonzero(mendable != searched_at), mendable
             self.learner.formulas = self.formulas.copy()

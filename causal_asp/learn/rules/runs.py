@@ -13,7 +13,7 @@ from causal_asp.learn.rules.description import BITS_AN_ERROR, INEXACT_BITS, form
 from causal_asp.learn.rules.evaluation import evaluate_one
 from causal_asp.learn.rules.formulas import ROOT, Tokens, link
 from causal_asp.learn.rules.regulator_prior import RegulatorPrior, price_literals
-from causal_asp.learn.rules.workspace import Counts, Floats, Sample, Workspace
+from causal_asp.learn.rules.workspace import Counts, Floats, Sample, Workspace, charge, uniform
 
 NOBODY = -1
 
@@ -134,6 +134,45 @@ def blame(runs: Runs, formulas: Tokens, wanted: Words, decisive: Words, mendable
                 wanted[target, step * words + word] = runs.states[step + 1, target, word] ^ flip
                 decisive[target, step * words + word] = flip | stay
                 mendable[target] += popcount(flip)
+
+
+@kernel
+def redraw_starts(runs: Runs, formulas: Tokens, seen: Words, known: Words, prices: Floats, tally: Counts) -> None:
+    """One Gibbs sweep over the start values. By fluent, `prices` has the nats for a wrong end, for differing from a
+    known start value (infinite if that is trusted), and for being true where unknown."""
+    words = runs.ends.shape[1]
+    free, wrong = np.empty((2, words), dtype=np.uint64)
+    cost = np.empty(64 * words)
+    for source in range(len(formulas)):
+        value, trusted = runs.states[0, source], prices[1, source] > 1e9
+        for word in range(words):
+            free[word] = ~runs.held[source, word] & (~known[source, word] if trusted else ONES)
+        if not free.any():
+            continue
+        cost[:] = 0.0
+        for flip in (ZERO, ONES):
+            sign = 1.0 if flip else -1.0
+            charge(free & known[source] & (value ^ seen[source] ^ flip), sign * prices[1, source], cost)
+            charge(free & ~known[source] & (value ^ flip), sign * prices[2, source], cost)
+        for attempt in range(2):
+            for word in range(words):
+                runs.trial[0, source, word] = value[word] ^ free[word]
+            runs.changed[0, source] = True
+            _replay(runs, formulas, 0, NOBODY, False)
+            runs.changed[0, source] = False
+            for fluent in range(0 if attempt else len(formulas)):
+                if _trial_errors(runs, fluent, wrong):
+                    charge(wrong & free, prices[0, fluent], cost)
+                    charge(runs.wrong[fluent] & free, -prices[0, fluent], cost)
+            _close_trial(runs, attempt > 0)
+            for position in range(0 if attempt else 64 * words):
+                bit = np.uint64(1) << np.uint64(position & 63)
+                if free[position >> 6] & bit and (
+                    cost[position] > 12 or uniform(tally) * (1 + np.exp(cost[position])) > 1
+                ):
+                    free[position >> 6] ^= bit
+        for word in range(words):
+            value[word] = runs.trial[0, source, word]
 
 
 @inner_kernel
