@@ -19,6 +19,8 @@ BENCHMARKS = {
     "transparency": "theory:transparency",
     "conjecture": "theory:conjecture",
     "dnf-search": "theory:dnf_search",
+    "ecoli": "lab_data:ecoli",
+    "reading": "lab_data:reading",
     "predict": "stepping:predict_speed",
     "formats": "stepping:corpus_round_trip",
     "start-up": "stepping:start_up",

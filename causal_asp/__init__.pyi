@@ -23,6 +23,7 @@ from .formats.domains import write_domain as write_domain
 from .formats.lint import lint as lint
 from .formats.observations import read_observations as read_observations
 from .formats.observations import write_observations as write_observations
+from .formats.observations import write_thresholds as write_thresholds
 from .learn.fit import Fit as Fit
 from .markov.bellman import solve as solve
 from .markov.chain import Chain as Chain
@@ -30,6 +31,7 @@ from .markov.conditional import conditional_values as conditional_values
 from .markov.mediation import mediate as mediate
 from .markov.twostage import twostage as twostage
 from .markov.values import Values as Values
+from .parallel import cluster as cluster
 from .progress import watch_progress as watch_progress
 from .reason.attractors import attractors as attractors
 from .reason.comparison import find_difference as find_difference
@@ -47,6 +49,10 @@ from .reason.redundancy import simplify as simplify
 from .reason.trace import trace as trace
 from .reason.trace import what_if as what_if
 from .report.explanation_plot import plot_explanation as plot_explanation
+from .report.fit_plots import plot_influences as plot_influences
+from .report.fit_plots import plot_predictions as plot_predictions
+from .report.fit_plots import plot_thresholds as plot_thresholds
+from .report.page import write_report as write_report
 from .report.trial_plot import plot_trials as plot_trials
 from .report.value_plot import plot_value as plot_value
 from .theory.analysis import analyse as analyse

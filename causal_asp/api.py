@@ -62,7 +62,6 @@ def learn(
     "clingo", or raises NoDomainError with the rows that cannot all be true. The other methods are the
     passive learners of `pac_learn`.
     """
-    from causal_asp.deadline import Deadline
     from causal_asp.learn.default import learn_by_description_length
 
     if method not in METHODS:
@@ -72,13 +71,13 @@ def learn(
         from causal_asp.theory.pac import learn_from_table
 
         given = {name: value for name, value in knowledge.items() if value != () and name != "defaults"}
-        fit = learn_from_table(data, method, time_limit, prior=prior, **given)
+        fit = learn_from_table(data, method, time_limit, jobs, prior=prior, **given)
     elif method == "default" and not known.needs_solver:
         fit = learn_by_description_length(data, known, time_limit, noisy, seed, jobs, kind)
     else:
         from causal_asp.learn.exact.fitting import learn_with_solver
 
-        fit = learn_with_solver(data, known, Deadline(time_limit), method == "exact", solver, noisy, seed, jobs)
+        fit = learn_with_solver(data, known, time_limit, method == "exact", solver, noisy, seed, jobs)
     fit.remarks += notes
     return fit
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import difflib
+import importlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
+from typing import Any
 
 
 class CausalAspError(Exception):
@@ -68,6 +70,15 @@ def in_file(path: str | PathLike[str], line: int | None = None) -> Iterator[None
         if error.path is None:
             error.path, error.line = path, error.line or line
         raise
+
+
+def require_extra(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise CausalAspError(
+            f'this needs {module}; in a checkout of causal-asp, run: pip install ".[{extra}]"'
+        ) from None
 
 
 def abridged(items: Iterable[object], most: int = 12) -> str:

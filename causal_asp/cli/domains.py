@@ -14,8 +14,10 @@ from causal_asp.cli.shared import (
     command,
     gap_option,
     load_domain,
+    load_table,
     output_option,
     seed_option,
+    table_options,
     time_limit_option,
     wants_json,
 )
@@ -86,9 +88,9 @@ def predict(
 @command
 @click.argument("domain")
 @click.option("--data", metavar="FILE", help="Also name the rows of this table that the domain contradicts.")
-@gap_option
+@table_options
 @time_limit_option()
-def check(domain: str, data: str | None, gap: str | None, time_limit: float) -> Output:
+def check(domain: str, data: str | None, time_limit: float, **layout: Any) -> Output:
     """Find a state with no successor, or prove that there is none; and point out likely slips."""
     import causal_asp as ca
     from causal_asp.formats.lint import read_and_lint
@@ -103,7 +105,7 @@ def check(domain: str, data: str | None, gap: str | None, time_limit: float) -> 
     )
     result["warnings"], rows = [slip._asdict() for slip in slips], []
     if data:
-        table = ca.read_observations(data, gap)
+        table = load_table(data, layout)
         rows = result["contradicted_rows"] = ca.contradicted_rows(model, table, time_limit=time_limit)
         lines += [f"Contradicts {len(rows):,} of the {len(table):,} rows of {data}{':' if rows else '.'}"]
         lines += [f"  {row}" for row in rows[:_MOST_ROWS_LISTED]]

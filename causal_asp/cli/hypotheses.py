@@ -11,9 +11,10 @@ from causal_asp.cli.shared import (
     Output,
     check_output,
     command,
-    gap_option,
     knowledge_options,
+    load_table,
     seed_option,
+    table_options,
     time_limit_option,
 )
 from causal_asp.errors import InputError
@@ -22,10 +23,10 @@ if TYPE_CHECKING:
     from causal_asp.learn.exact.hypotheses import Hypotheses
 
 
-def _space(data: str, gap: str | None, **options: Any) -> Hypotheses:
+def _space(data: str, **options: Any) -> Hypotheses:
     import causal_asp as ca
 
-    return ca.hypotheses(ca.read_observations(data, gap), **options)
+    return ca.hypotheses(load_table(data, options), **options)
 
 
 def export_search(space: Hypotheses, path: str, max_size: int | None = None) -> Output:
@@ -39,7 +40,7 @@ def export_search(space: Hypotheses, path: str, max_size: int | None = None) -> 
 
 @command
 @click.argument("data")
-@gap_option
+@table_options
 @knowledge_options
 @click.option("--most", type=click.IntRange(min=1), default=20, show_default=True, help="Stop after this many domains.")
 @click.option("--export", metavar="FILE", help="Do not solve: write the problem as .lp or as DIMACS (.cnf).")
@@ -62,7 +63,7 @@ def smallest(most: int, export: str | None, max_size: int | None, **options: Any
 
 @command
 @click.argument("data")
-@gap_option
+@table_options
 @knowledge_options
 @click.option("--law", "laws", multiple=True, help="Judge a law, such as 'a, not b -> c'.")
 @click.option(
@@ -99,7 +100,7 @@ def certainty(laws: Any, influences: Any, state: str | None, steps: int, **optio
 
 @command
 @click.argument("data")
-@gap_option
+@table_options
 @knowledge_options
 @click.option("--steps", type=click.IntRange(min=1), help="The experiment's gap. Default: the table's shortest.")
 @click.option("--interventions", is_flag=True, help="The experiment may hold one fluent.")

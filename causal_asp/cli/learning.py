@@ -10,12 +10,13 @@ from causal_asp.cli.shared import (
     Output,
     check_output,
     command,
-    gap_option,
     jobs_option,
     knowledge_options,
     load_domain,
+    load_table,
     output_option,
     seed_option,
+    table_options,
     time_limit_option,
 )
 from causal_asp.errors import abridged
@@ -24,9 +25,11 @@ _MOST_LINES_BESIDE_A_FILE = 200
 
 
 @command
-@click.argument("data")
+@click.argument("data", nargs=-1, required=True)
 @output_option("the domain")
-@gap_option
+@click.option("--report", metavar="FILE", help="Also write an HTML page on how far to trust the laws.")
+@click.option("--thresholds", metavar="FILE", help="Also save the thresholds, as a table that --binarise reads.")
+@table_options
 @knowledge_options
 @click.option(
     "--method", default="default", metavar="NAME", help="default, exact, elimination, exception-list or transparent."
@@ -37,23 +40,32 @@ _MOST_LINES_BESIDE_A_FILE = 200
 @time_limit_option()
 @seed_option()
 @jobs_option
-def learn(data: str, output: str | None, gap: str | None, **options: Any) -> Output:
-    """Learn the simplest laws that explain a table of observations."""
+def learn(
+    data: tuple[str, ...], output: str | None, report: str | None, thresholds: str | None, **options: Any
+) -> Output:
+    """Learn the simplest laws that explain tables of pairs, series or MIDAS."""
     import causal_asp as ca
     from causal_asp.formats.domains import WRITERS
     from causal_asp.formats.files import handler
 
-    check_output(output, data, options["constraints"], options["prior"])
+    for path in (output, report, thresholds):
+        check_output(path, *data, options["constraints"], options["prior"])
     write = output and handler(WRITERS, output, "write a domain")
-    fit = ca.learn(ca.read_observations(data, gap), **options)
+    fit = ca.learn(table := load_table(data, options), **options)
     if write:
         write(fit.domain, output)
+    if thresholds:
+        ca.write_thresholds(table, thresholds)
+    if report:
+        ca.write_report(fit, report, time_limit=options["time_limit"], jobs=options["jobs"])
 
     def text() -> str:
         lines = fit.law_lines()
         if output and len(lines) > _MOST_LINES_BESIDE_A_FILE:
             lines[_MOST_LINES_BESIDE_A_FILE:] = [f"... and {len(lines) - _MOST_LINES_BESIDE_A_FILE:,} more lines"]
-        return "\n".join([*lines, "", fit.headline(), *fit.findings(), *([f"Wrote {output}."] if output else [])])
+        levels = [f"{name} {value:.4g}" for name, value in table.thresholds.items()]
+        lines += ["", fit.headline(), *fit.findings(), *[f"Thresholds: {abridged(levels, 40)}."] * bool(levels)]
+        return "\n".join([*lines, *(f"Wrote {path}." for path in (output, thresholds, report) if path)])
 
     return Output(text, fit.to_dict)
 
@@ -62,16 +74,16 @@ def learn(data: str, output: str | None, gap: str | None, **options: Any) -> Out
 @click.argument("domain")
 @click.option("--against", "--data", metavar="FILE", required=True, help="The true domain, or a table of observations.")
 @click.option("--count", default=10_000, show_default=True, help="Fresh states to draw from a true domain.")
-@gap_option
+@table_options
 @seed_option(1)
-def score(domain: str, against: str, gap: str | None, **options: Any) -> Output:
+def score(domain: str, against: str, count: int, seed: int, **options: Any) -> Output:
     """Measure how well a domain predicts another, or observations."""
     import causal_asp as ca
     from causal_asp.formats.domains import is_domain_file
 
-    model = load_domain(domain)
-    truth = load_domain(against) if is_domain_file(against) else ca.read_observations(against)
-    result = ca.score(model, truth, gap=gap, **options)
+    model, gap = load_domain(domain), options["gap"]
+    truth = load_domain(against) if is_domain_file(against) else load_table(against, options)
+    result = ca.score(model, truth, count=count, gap=gap, seed=seed)
     worst = [f"{name} ({count})" for name, count in sorted(result.errors_by_fluent.items(), key=lambda item: -item[1])]
     return Output(
         lambda: f"{result}." + (f"\nErrors: {abridged(worst)}." if worst else ""),

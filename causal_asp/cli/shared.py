@@ -18,6 +18,7 @@ from causal_asp.progress import watch_progress
 
 if TYPE_CHECKING:
     from causal_asp.domain.model import Domain
+    from causal_asp.domain.observations import Observations
 
 CHECK_FAILED, BAD_INPUT, OUT_OF_TIME = 1, 2, 3
 
@@ -112,4 +113,23 @@ knowledge_options = options(
     click.option("--constraints", metavar="FILE", help="A .lp file of constraints on the laws."),
 )
 gap_option = click.option("--gap", metavar="GAP", help="Steps between the two states: 2, 1..3 or settled.")
+table_options = options(
+    gap_option,
+    click.option(
+        "--binarise", "--binarize", metavar="HOW", help="kmeans (default), mean, median, jump, a number or a file."
+    ),
+    click.option("--genes", type=click.Choice(["rows", "columns"]), help="Where the fluents are, if that is unclear."),
+    click.option("--series-length", type=int, metavar="N", help="Times in each series, if nothing marks them."),
+)
+
+
+def load_table(source: Any, given: dict[str, Any]) -> Observations:
+    """Takes the `table_options` out of a command's arguments."""
+    from causal_asp.formats.observations import read_observations
+
+    return read_observations(
+        source, **{name: given.pop(name) for name in ("gap", "binarise", "genes", "series_length")}
+    )
+
+
 jobs_option = click.option("--jobs", type=click.IntRange(min=1), help="Cores to use. Default: all.")

@@ -12,6 +12,7 @@ from causal_asp.cli.shared import (
     Output,
     check_output,
     command,
+    jobs_option,
     load_domain,
     options,
     output_option,
@@ -107,6 +108,7 @@ def analyse(domain: str, **details: Any) -> Output:
 @_goal_options
 @click.option("--skewed", is_flag=True, help="Give each fluent its own chance of starting true.")
 @seed_option()
+@jobs_option
 @click.option("--plot", metavar="FILE", help="Plot error and cost against size, beside the bound.")
 def pac_trials(plot: str | None, **details: Any) -> Output:
     """Run a learner on random targets, and count how often it misses ε."""

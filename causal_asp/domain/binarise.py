@@ -13,6 +13,9 @@ from causal_asp.errors import InputError, UnknownNameError, abridged
 
 Levels = NDArray[np.float32]
 
+_MOST_LEVELS = 20_000
+"""Of a longer column, evenly spaced ones set the threshold."""
+
 
 def _between(ordered: Levels, merit: Any) -> float:
     cut = int(np.argmax(np.where(np.diff(ordered) > 0, merit, -1)))
@@ -48,11 +51,12 @@ def find_thresholds(levels: Levels, fluents: Sequence[str], method: Any = None) 
     for name, column in zip(fluents, levels.T):
         if isinstance(method, Mapping) and name in method:
             thresholds[name] = float(method[name])
-        elif not is_binary(column := np.ascontiguousarray(column)):
+        elif not (is_binary(column[:50]) and is_binary(column)):
             if isinstance(method, Mapping):
                 raise InputError(f"there is no threshold for '{name}'; there are for {abridged(method)}")
-            known = column[~np.isnan(column)]
-            ordered = np.sort(known[:: 1 + len(known) // 100_000])
+            some = column[:: 1 + len(column) // _MOST_LEVELS]
+            some = column if np.isnan(some).mean() > 0.5 else some
+            ordered = np.sort(some[~np.isnan(some)])
             flat = ordered[0] == ordered[-1]
             thresholds[name] = (
                 method if isinstance(method, float) else float(ordered[0] if flat else METHODS[method](ordered))

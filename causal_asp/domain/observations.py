@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import Any
 
@@ -102,7 +102,7 @@ class Observations:
         return self._with({"after_known": ~cells if self.after_known is None else self.after_known & ~cells})
 
     def without_doubtful(self) -> Observations:
-        """The same rows, with the levels near their thresholds unknown. A start cell keeps its value as a first guess."""
+        """The same rows, with the levels near their thresholds unknown. A start value stays as a first guess."""
         changes = {}
         for side, levels, known in (
             ("before", self.before_level, self.before_known),
@@ -118,15 +118,12 @@ class Observations:
                 changes[f"{side}_known"] = ~near if known is None else known & ~near
         return self._with(changes)
 
-    def completions(self, count: int = 8) -> Iterator[Observations]:
-        """The rows with their unknown start cells all false, all true, and then at random."""
+    def completions(self) -> list[Observations]:
+        """The rows with their unknown start cells all false and, if there are any, all true."""
         if self.before_known is None:
-            yield self
-            return
-        random = np.random.default_rng(0)
-        for chance in (0, 1, *[0.5] * (count - 2)):
-            filled = np.where(self.before_known, self.before, random.random(self.before.shape, np.float32) < chance)
-            yield self._with({"before": filled, "before_known": None})
+            return [self]
+        extremes = self.before & self.before_known, self.before | ~self.before_known
+        return [self._with({"before": filled, "before_known": None}) for filled in extremes]
 
     def to_frame(self, library: str = "polars") -> Any:
         """As a "polars" or "pandas" data frame with the columns of a pairs table. An unknown cell is NaN."""

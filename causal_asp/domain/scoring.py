@@ -13,6 +13,7 @@ from causal_asp.domain.observations import Observations
 from causal_asp.domain.sampling import sample
 from causal_asp.domain.states import States
 from causal_asp.domain.stepper import run
+from causal_asp.domain.three_valued import two_railed
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,17 @@ def mispredicted(domain: Domain, data: Observations, jobs: int | None = None) ->
 
 
 def judge(domain: Domain, data: Observations) -> tuple[States, Observations]:
-    """The wrong cells, and the rows without the predictions that eight ways to fill unknown start cells disagree on."""
-    tries = (mispredicted(domain, filled) for filled in data.completions())
-    always = ever = next(tries)
-    for wrong in tries:
-        always, ever = always & wrong, ever | wrong
-    return always, data if data.before_known is None else data.without(ever & ~always)
+    """The cells that are surely wrong, and the rows without the ends that unknown start cells leave open."""
+    wrong = mispredicted(domain, data)
+    if data.before_known is None:
+        return wrong, data
+    rows, open_cells = np.flatnonzero(~data.before_known.all(axis=1)), np.zeros_like(wrong)
+    rails, known = data[rows], data.before_known[rows]
+    rails.before, rails.after = np.hstack([rails.before & known, rails.before | ~known]), np.tile(rails.after, 2)
+    rails.after_known, rails.fixed = (x if x is None else np.tile(x, 2) for x in (rails.after_known, rails.fixed))
+    surely, possibly = np.hsplit(mispredicted(two_railed(domain), rails), 2)
+    wrong[rows], open_cells[rows] = surely & possibly, surely ^ possibly
+    return wrong, data.without(open_cells)
 
 
 def tally(wrong: States, data: Observations) -> Score:

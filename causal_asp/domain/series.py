@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_asp.domain.binarise import Levels, as_row, find_thresholds
+from causal_asp.domain.binarise import as_row, find_thresholds
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.states import Indices, States
 from causal_asp.errors import InputError
@@ -22,7 +22,7 @@ class Samples:
     """Measured states, a row each, and which rows pair up. An unknown level is NaN."""
 
     fluents: Sequence[str]
-    levels: Levels
+    levels: NDArray[Any]
     first: Indices | slice
     second: Indices | slice
     lines: Indices
@@ -36,6 +36,7 @@ class Samples:
     forced: NDArray[np.int8] | None = None
     """By pair and fluent: 1 or -1 where a perturbation holds it true or false, whatever was measured."""
     binarise: Any = None
+    line_of_row: Indices | None = None
     notes: list[str] = field(default_factory=list)
 
     def observations(self, gap: Any = None, binarise: Any = None) -> Observations:
@@ -43,8 +44,13 @@ class Samples:
         if gap is None and self.time is not None:
             gap, rule = gaps_from_intervals(self.time[self.second] - self.time[self.first])
             notes.append(rule)
-        thresholds = find_thresholds(self.levels, self.fluents, method)
-        states, known = self.levels > as_row(thresholds, self.fluents), ~np.isnan(self.levels)
+        thresholds: dict[str, float] = {}
+        states: Any = self.levels
+        known: Any = np.broadcast_to(True, self.levels.shape)
+        if self.levels.dtype != bool:
+            thresholds = find_thresholds(self.levels, self.fluents, method)
+            states, missing = self.levels > as_row(thresholds, self.fluents), np.isnan(self.levels)
+            known = ~missing if missing.any() else known
         before, fixed, starts_known = states[self.first], self.fixed, known[self.first]
         if self.forced is not None:
             before, starts_known = np.where(self.forced, self.forced > 0, before), starts_known | (self.forced != 0)
@@ -54,7 +60,7 @@ class Samples:
             before, states[self.second], self.fluents, steps, action=self.action, fixed=fixed, run=self.run
         )
         data.before_known, data.after_known = (
-            None if mask.all() else mask for mask in (starts_known, known[self.second])
+            None if not any(mask.strides) or mask.all() else mask for mask in (starts_known, known[self.second])
         )
         if thresholds:
             data.thresholds, data.before_level, data.after_level = (
@@ -153,5 +159,5 @@ def joined_samples(parts: Sequence[Samples]) -> Samples:
         widened("fixed", False),
         widened("forced", np.int8(0)),
         parts[0].binarise,
-        list(dict.fromkeys(note for part in parts for note in part.notes)),
+        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
     )

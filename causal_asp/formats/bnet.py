@@ -71,7 +71,7 @@ def domain_from_formulas(path: PathLike, formulas: dict[str, tuple[int, str]], r
         return literals[name]
 
     for target, (number, formula) in formulas.items():
-        with in_file(path, number):
+        with in_file(path, number or None):
             builder.assign(literals[target], parse_formula(formula, builder, literal_for))
     with in_file(path):
         return builder.build(literal.name for literal in literals.values())

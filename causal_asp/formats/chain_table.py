@@ -28,6 +28,7 @@ def _read_columns(
 ) -> tuple[list[int], dict[str, list[str]]]:
     """The line of each row, and the cells of each column that is there."""
     table = Table(path, lambda row: all({cell.casefold() for cell in row} & set(_SPELLINGS[name]) for name in required))
+    table.refuse_repeats()
     found = {name: index for name in (*required, *optional) if (index := table.column(*_SPELLINGS[name])) is not None}
     strays = [
         name

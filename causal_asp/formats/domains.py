@@ -10,8 +10,25 @@ from causal_asp.domain.model import Domain
 from causal_asp.errors import UnknownNameError
 from causal_asp.formats.files import EXAMPLE_PREFIX, PathLike, extension, handler, read_text
 
-READERS = {".lp": "lp:read_lp", ".bnet": "bnet:read_bnet", ".txt": "bnet:read_bnet", ".bn": "bnet:read_bnet"}
-WRITERS = {".lp": "lp:write_lp", ".bnet": "bnet:write_bnet", ".sif": "sif:write_sif"}
+READERS = {
+    ".lp": "lp:read_lp",
+    ".bnet": "bnet:read_bnet",
+    ".txt": "bnet:read_bnet",
+    ".bn": "bnet:read_bnet",
+    ".aeon": "aeon:read_aeon",
+    ".sbml": "sbml:read_sbml",
+    ".xml": "sbml:read_sbml",
+}
+WRITERS = {
+    ".lp": "lp:write_lp",
+    ".bnet": "bnet:write_bnet",
+    ".aeon": "aeon:write_aeon",
+    ".sbml": "sbml:write_sbml",
+    ".xml": "sbml:write_sbml",
+    ".sif": "sif:write_sif",
+    ".graphml": "graphs:write_graphml",
+    ".dot": "graphs:write_dot",
+}
 
 
 def is_domain_file(path: PathLike) -> bool:

@@ -69,6 +69,14 @@ def formula_texts(domain: Domain, atoms: dict[str, str], syntax: Syntax = _INFIX
     return {fluent: _write(cases, definitions, atoms, syntax) for fluent, cases in roots.items()}
 
 
+def regulations(domain: Domain) -> dict[str, dict[str, int]]:
+    """For each fluent, all that its formula reads, with the sign if that is sure and else 0."""
+    read: dict[str, dict[str, int]] = {name: {} if name in domain.defaults else {name: 1} for name in domain.fluents}
+    for (source, target), sign in domain.signed_influences().items():
+        read[target][source] = sign if read[target].get(source, sign) == sign else 0
+    return read
+
+
 def _require_network(domain: Domain) -> None:
     from causal_asp.reason.consistency import find_conflict
 

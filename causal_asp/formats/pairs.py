@@ -9,68 +9,68 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
-from causal_asp.domain.gaps import Gap, as_gap
+from causal_asp.domain.gaps import Gap, as_gap, gap_text
 from causal_asp.domain.observations import Observations
+from causal_asp.domain.series import Samples
 from causal_asp.domain.states import Indices, States, columns_of
 from causal_asp.errors import InputError, UnknownNameError, abridged, in_file
-from causal_asp.formats.files import PathLike, extension, replacing
+from causal_asp.formats.files import PathLike, extension, replacing, write_text
 from causal_asp.formats.header import Row
-from causal_asp.formats.table import Block, Table
+from causal_asp.formats.table import Table
 from causal_asp.progress import track
 
 SEPARATOR_OF = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _SIDE = re.compile(r"(before|after)\s*[._: ]\s*(.+)", re.IGNORECASE | re.DOTALL)
+_PYLFIT = re.compile(r"(.+)_t(_1|-1)?", re.IGNORECASE | re.DOTALL)
 _LABELS = ("gap", "action", "fixed", "series")
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
+def _side(cell: str) -> tuple[str, str] | None:
+    if match := _SIDE.fullmatch(cell):
+        return match[1].lower(), match[2]
+    return ("before" if match[2] else "after", match[1]) if (match := _PYLFIT.fullmatch(cell)) else None
+
+
 def is_pairs_header(row: Row) -> bool:
-    return {match[1].lower() for cell in row if (match := _SIDE.fullmatch(cell))} == {"before", "after"}
+    return {side[0] for cell in row if (side := _side(cell))} == {"before", "after"}
 
 
 def side_columns(table: Table, side: str) -> dict[str, int]:
     columns: dict[str, int] = {}
     for index, cell in enumerate(table.header):
-        if (
-            (match := _SIDE.fullmatch(cell))
-            and match[1].lower() == side
-            and columns.setdefault(match[2], index) != index
-        ):
-            table.fail(f"the column '{side}.{match[2]}' is repeated")
+        if (found := _side(cell)) and found[0] == side and columns.setdefault(found[1], index) != index:
+            table.fail(f"the column '{side}.{found[1]}' is repeated")
     return columns
 
 
-def read_pairs(table: Table, before: dict[str, int], after: dict[str, int], gap: Any = None) -> Observations:
+def read_pairs(table: Table, before: dict[str, int], after: dict[str, int]) -> Samples:
     """`before` and `after` give each fluent's column."""
+    table.refuse_repeats()
     for side, names, others in (("after", before, after), ("before", after, before)):
         for name in (name for name in names if name not in others):
             table.fail(f"'{name}' has no column '{side}.{name}' ({UnknownNameError('name', name, others).cause})")
-    sides = [list(before.values()), [after[name] for name in before]]
-    labels = {name: column for name in _LABELS if (column := table.column(name)) is not None and column not in sides[0]}
-    notes = _ignored_columns(table, {*sides[0], *sides[1], *labels.values()})
-    cells: list[list[tuple[States, States | None]]] = [[], []]
-    texts: dict[str, list[str]] = {name: [] for name in labels}
-    line_blocks = []
-    for block in table.blocks():
-        for parts, columns in zip(cells, sides):
-            parts.append(binary_cells(block, columns))
-        for name, column in labels.items():
-            texts[name] += [text.removeprefix("'") for text in block.texts(column)]
-        line_blocks.append(block.lines)
-    lines = np.concatenate(line_blocks)
-    (starts, starts_known), (ends, ends_known) = map(joined_cells, cells)
-    if gap is None:
-        gap = _gaps(table, texts["gap"], lines) if "gap" in texts else 1
-    fixed = held_cells(table, texts["fixed"], list(before), lines) if "fixed" in texts else None
-    with in_file(table.path):
-        data = Observations(starts, ends, before, gap, action=texts.get("action"), fixed=fixed, run=texts.get("series"))
-    data.before_known, data.after_known, data.lines, data.notes = starts_known, ends_known, lines, notes
-    return data
+    columns = [*before.values(), *(after[name] for name in before)]
+    labels = {name: column for name in _LABELS if (column := table.column(name)) is not None and column not in columns}
+    notes = _ignored_columns(table, {*columns, *labels.values()})
+    cells = table.read(columns, list(labels.values()))
+    texts, lines = {name: cells.texts[column] for name, column in labels.items()}, cells.lines
+    return Samples(
+        list(before),
+        np.ascontiguousarray(cells.numbers).reshape(-1, len(before)),
+        slice(0, None, 2),
+        slice(1, None, 2),
+        lines,
+        gap=_gaps(table, texts["gap"], lines) if "gap" in texts else 1,
+        run=texts.get("series"),
+        action=texts.get("action"),
+        fixed=held_cells(table, texts["fixed"], list(before), lines) if "fixed" in texts else None,
+        notes=list(notes),
+    )
 
 
 def _ignored_columns(table: Table, used: set[int]) -> tuple[str, ...]:
@@ -79,26 +79,6 @@ def _ignored_columns(table: Table, used: set[int]) -> tuple[str, ...]:
         for meant in difflib.get_close_matches(name.casefold(), _LABELS, n=1, cutoff=0.8):
             table.fail(f"unknown column '{name}'; did you mean '{meant}'?")
     return (f"Ignored the columns {abridged(ignored)}.",) if ignored else ()
-
-
-def binary_cells(block: Block, columns: Sequence[int]) -> tuple[States, States | None]:
-    """The values, and which are known if some are not."""
-    numbers = block.numbers(columns)
-    if numbers.dtype == np.uint8 and numbers.max() <= 1:
-        return numbers.view(bool), None
-    ones, unknown = numbers == 1, np.isnan(numbers)
-    if (stray := ~(ones | unknown | (numbers == 0))).any():
-        block.reject(stray, columns, "is not 0, 1 or unknown")
-    return ones, ~unknown if unknown.any() else None
-
-
-def joined_cells(parts: list[tuple[States, States | None]]) -> tuple[States, States | None]:
-    """Join blocks, and free them."""
-    values, known = np.ascontiguousarray(np.concatenate([values for values, _ in parts])), None
-    if any(mask is not None for _, mask in parts):
-        known = np.concatenate([np.ones(values.shape, bool) if mask is None else mask for values, mask in parts])
-    parts.clear()
-    return values, known
 
 
 def _gaps(table: Table, texts: list[str], lines: Indices) -> Gap:
@@ -132,14 +112,32 @@ def _listed_names(text: str, fluents: Sequence[str]) -> list[str]:
             return [str(name) for name in json.loads(text)]
     pieces = [piece.strip() for piece in text.split(";")]
     names = [name for piece in pieces for name in ([piece] if piece in fluents else re.split(r"[,|\s]+", piece))]
-    return [name for name in names if name in fluents or name.casefold() not in ("", "na", "none", "-")]
+    return [
+        name for name in names if name in fluents or name.casefold() not in ("", "na", "none", "-", "wt", "wild-type")
+    ]
+
+
+def _as_text(text: str) -> str:
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def _separator_for(path: PathLike) -> str:
+    if extension(path) not in SEPARATOR_OF:
+        raise InputError(f"cannot write a table with this extension; use one of {', '.join(SEPARATOR_OF)}", path)
+    return SEPARATOR_OF[extension(path)]
+
+
+def write_rows(path: PathLike, rows: Sequence[Sequence[object]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=_separator_for(path), lineterminator="\n")
+    writer.writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    write_text(path, text.getvalue())
 
 
 def write_pairs(data: Observations, path: PathLike) -> None:
-    if extension(path) not in SEPARATOR_OF:
-        raise InputError(f"cannot write a table with this extension; use one of {', '.join(SEPARATOR_OF)}", path)
+    separator = _separator_for(path)
     with replacing(path) as stream:
-        for chunk in pairs_text(data, SEPARATOR_OF[extension(path)]):
+        for chunk in pairs_text(data, separator):
             stream.write(chunk)
 
 
@@ -171,20 +169,17 @@ def pairs_text(data: Observations, separator: str = ",") -> Iterator[bytes]:
 
 
 def _label_columns(data: Observations) -> dict[str, Sequence[object]]:
-    def as_text(text: str) -> str:
-        return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
-
     def listed(held: States) -> str:
         names = [data.fluents[column] for column in np.flatnonzero(held)]
-        return as_text(text) if _listed_names(text := ";".join(names), data.fluents) == names else json.dumps(names)
+        return _as_text(text) if _listed_names(text := ";".join(names), data.fluents) == names else json.dumps(names)
 
     columns: dict[str, Sequence[object]] = {}
     if isinstance(data.gap, np.ndarray):
         columns["gap"] = data.gap.tolist()
     elif data.gap != 1:
-        columns["gap"] = [f"{data.gap[0]}..{data.gap[-1]}" if isinstance(data.gap, range) else data.gap] * len(data)
+        columns["gap"] = [gap_text(data.gap)] * len(data)
     if (actions := data.action_labels()) is not None:
-        columns["action"] = [as_text(name or "") for name in actions]
+        columns["action"] = [_as_text(name or "") for name in actions]
     if data.fixed is not None:
         columns["fixed"] = [listed(held) for held in data.fixed]
     if data.run is not None:

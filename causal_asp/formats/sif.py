@@ -49,6 +49,9 @@ def read_prior(path: PathLike, names: Sequence[str]) -> tuple[Signs, list[str]]:
     """The graph between these names, with paths through any other nodes joined up, and notes that say so."""
     signs = read_sif(path)
     nodes = list(dict.fromkeys(node for pair in signs for node in pair))
+    # In MIDAS, `xi` is an inhibitor of x.
+    inhibitors = [name for name in names if name not in nodes and name[-1] == "i" and name[:-1] in nodes]
+    signs, nodes = signs | {(name, name[:-1]): -1 for name in inhibitors}, nodes + inhibitors
     spelling = {name.casefold(): name for name in names} | {name: name for name in names}
     meant = {node: spelling.get(node) or spelling.get(node.casefold()) for node in nodes}
     absent = [name.casefold() for name in set(names) - set(meant.values())]

@@ -29,24 +29,18 @@ def learn_by_description_length(
     deadline = Deadline(time_limit)
     if kind not in (None, "mechanism", "summary"):
         raise InputError(f"the kind is 'mechanism' or 'summary', not {kind!r}")
+    relearn = partial(learn_by_description_length, knowledge=knowledge, noisy=noisy, seed=seed, jobs=jobs)
     if not is_one_step(data.gap):
         from causal_asp.learn.slow.choice import learn_across_gaps
 
         bounded = knowledge.needs_solver or knowledge.max_regulators is not None
-        return learn_across_gaps(
-            data, knowledge, deadline, noisy, seed, jobs, "mechanism" if bounded else kind, hurried
-        )
+        fit = learn_across_gaps(data, knowledge, deadline, noisy, seed, jobs, "mechanism" if bounded else kind, hurried)
+        fit.relearn = partial(relearn, time_limit=time_limit, kind=fit.kind, hurried=True)
+        return fit
     fit = learn_directly(data, knowledge, deadline, noisy, seed, jobs)
     # What is worked out later has only the time that is left.
     left = max(deadline.remaining, 1e-3)
-    fit.relearn = partial(
-        learn_by_description_length,
-        knowledge=knowledge,
-        time_limit=time_limit and 0.8 * left,
-        noisy=noisy,
-        seed=seed,
-        jobs=jobs,
-    )
+    fit.relearn = partial(relearn, time_limit=time_limit and 0.8 * left)
 
     def second_opinion() -> list[str]:
         if not fit.misfits and sum(count <= 2 for count in fit.support.values()) < 0.1 * len(data):

@@ -11,20 +11,22 @@ from typing import Any
 import numpy as np
 
 from causal_asp.domain.bits import pack, row_mask
-from causal_asp.domain.laws import Law, Literal
+from causal_asp.domain.laws import Law, Literal, describe_body
 from causal_asp.domain.model import Domain
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.scoring import Score, judge, score
-from causal_asp.domain.states import Indices, States
+from causal_asp.domain.states import Indices, States, make_frame
 from causal_asp.domain.stepper import firings, single_steps
-from causal_asp.errors import OutOfTimeError
+from causal_asp.errors import InputError, OutOfTimeError, abridged
+from causal_asp.learn import trust
 
 _HELD_OUT_SHARE = 0.2
 _MOST_HELD_OUT = 10_000
+_MOST_CELLS_COMPARED = 3 * 10**8
 
 
 def rows_to_hold_out(data: Observations) -> States:
-    groups = np.arange(len(data)) if data.run is None or not np.ptp(data.run) else data.run
+    groups = trust.groups_of(data)
     labels = np.unique(groups)
     count = min(round(_HELD_OUT_SHARE * len(labels) + 0.2), _MOST_HELD_OUT) * (len(data) >= 10)
     return np.isin(groups, np.random.default_rng(0).choice(labels, count, replace=False))
@@ -36,8 +38,8 @@ class Fit:
 
     domain: Domain
     data: Observations
-    relearn: Callable[[Observations], Fit] | None = field(default=None, repr=False)
-    """The same learner with the same options, for other rows."""
+    relearn: Callable[..., Fit] | None = field(default=None, repr=False)
+    """The same learner with the same options, for other rows. It also takes `time_limit` and `jobs`."""
     noisy: bool = False
     """Whether rows that the laws miss were taken for noise."""
     timed_out: bool = False
@@ -49,7 +51,44 @@ class Fit:
     @cached_property
     def notes(self) -> list[str]:
         """What the reader decided, and what the user should know. Some checks run only when this is first read."""
-        return [*self.data.notes, *self.remarks, *self.second_opinion()]
+        return [*self.data.notes, *self.remarks, *self.second_opinion(), *self._ambiguities()]
+
+    def _ambiguities(self) -> list[str]:
+        pairs = [f"{a} from {abridged(others, 2)} for {b}" for (a, b), others in self.lookalikes.items()]
+        more = f"; and {len(pairs) - 4} more" * (len(pairs) > 4)
+        return [f"The data cannot tell apart, as regulators: {'; '.join(pairs[:4])}{more}."] if pairs else []
+
+    @cached_property
+    def lookalikes(self) -> dict[tuple[str, str], list[str]]:
+        """For each influence, the fluents that fit as well in the regulator's place. Not sought in a huge table."""
+        affordable = len(self.data.fluents) ** 2 * max(len(self.data), 1000) <= _MOST_CELLS_COMPARED
+        return trust.lookalikes(self.domain, self.data) if affordable else {}
+
+    def _relearner(self) -> Callable[..., Fit]:
+        if self.relearn is None:
+            raise InputError("this fit came from a sensor, so it cannot be learned again from rows")
+        return self.relearn
+
+    def confidence(
+        self, resamples: int = 30, *, seed: int = 0, time_limit: float | None = 60, jobs: int | None = None
+    ) -> dict[tuple[str, str], float]:
+        """For each (regulator, target), the share of fits to a random 70% of the runs that have it."""
+        return trust.confidence(self._relearner(), self.data, resamples, seed, time_limit, jobs)
+
+    def cross_validate(
+        self, folds: int = 5, *, seed: int = 0, time_limit: float | None = 60, jobs: int | None = None
+    ) -> Score:
+        """Every row predicted by laws that were learned without its run."""
+        return trust.cross_validate(self._relearner(), self.data, folds, seed, time_limit, jobs)
+
+    def to_frame(self, library: str = "polars") -> Any:
+        """The laws and their support, as a "polars" or "pandas" data frame."""
+        laws = self.domain.laws
+        columns = {"body": [describe_body(law.body) for law in laws], "fluent": [law.head.name for law in laws]}
+        return make_frame(
+            library,
+            {**columns, "value": [law.head.positive for law in laws], "support": [self.support[law] for law in laws]},
+        )
 
     @property
     def optimal(self) -> bool:
@@ -75,7 +114,7 @@ class Fit:
     @cached_property
     def support(self) -> dict[Law, int]:
         """For each law, the training steps in which it fires and its head then holds. Hidden steps are predicted."""
-        counts = [self._support_in(single_steps(self.domain, rows)) for rows in self.data.completions(2)]
+        counts = [self._support_in(single_steps(self.domain, rows)) for rows in self.data.completions()]
         return {law: min(count[law] for count in counts) for law in counts[0]}
 
     def _support_in(self, steps: Observations) -> dict[Law, int]:
@@ -106,7 +145,9 @@ class Fit:
     def findings(self) -> list[str]:
         cause = ", which it takes for noise" if self.noisy else ""
         fit = f"Misfits {self.misfits:,} of {len(self.data):,} rows{cause}." if self.misfits else "Fits every row."
-        held_out = "too few rows, or too little time, to tell" if self.held_out is None else self.held_out
+        held_out: object = "too few rows, or too little time, to tell" if self.held_out is None else self.held_out
+        if self.held_out and self.held_out.fluent_accuracy <= self.held_out.no_change_fluent_accuracy < 1:
+            held_out = f"{held_out}. That is no better than no change, so do not rely on these laws to predict"
         return [fit, *([f"Held out: {held_out}."] if self.relearn or self.held_out else []), *self.notes]
 
     def law_lines(self) -> list[str]:
@@ -141,5 +182,7 @@ class Fit:
             "held_out": self.held_out,
             "optimal": self.optimal,
             "size": self.domain.size,
+            "thresholds": self.data.thresholds,
+            "influences": sorted(self.domain.influences()),
             "notes": self.notes,
         }

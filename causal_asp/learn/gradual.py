@@ -24,7 +24,7 @@ Floats = NDArray[np.float64]
 MOST_FLUENTS = 2000
 _REGULATOR_MEMORY, _OWN_MEMORIES = 0.6, (0.0, 0.5, 0.8)
 _HUB_POWER = 0.75
-_SIGNIFICANT, _SECOND_SHARE = 3.0, 0.7
+_SIGNIFICANT, _LEAST_ALONE, _SECOND_SHARE = 3.0, 2.0, 0.7
 _LONG_RUN = 10
 
 
@@ -101,7 +101,9 @@ def gradual_rules(data: Observations, knowledge: Knowledge, targets: list[int], 
     assert data.before_level is not None and data.after_level is not None
     scores = _evidence(data, data.before_level, data.after_level)
     # Few genes regulate many, so a gene with evidence elsewhere is believed sooner.
-    scores *= ((scores**2).mean(axis=1, keepdims=True) / ((scores**2).mean() + 1e-12)) ** _HUB_POWER
+    scores *= (abs(scores) >= _LEAST_ALONE) * (
+        (scores**2).mean(axis=1, keepdims=True) / ((scores**2).mean() + 1e-12)
+    ) ** _HUB_POWER
     most, rules = min(2, 2 if knowledge.max_regulators is None else knowledge.max_regulators), {}
     for target in targets:
         literals = 2 * np.arange(len(scores)) + (scores[:, target] < 0)

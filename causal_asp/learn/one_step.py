@@ -11,7 +11,7 @@ from causal_asp.domain.bits import count_bits, unpack
 from causal_asp.domain.observations import Observations
 from causal_asp.learn.fit import Fit
 from causal_asp.learn.knowledge import Knowledge
-from causal_asp.learn.rules.learner import Examples, Rule, RuleLearner
+from causal_asp.learn.rules.learner import NOISE_DOUBT, Examples, Rule, RuleLearner
 from causal_asp.learn.rules.refinement import Refiner
 
 _MOST_ROWS_REPAIRED, _MOST_FLUENTS_REPAIRED = 16_384, 2000
@@ -58,6 +58,7 @@ def _sharp(rows: Observations, data: Observations) -> bool:
 def _repair_starts(learner: RuleLearner, data: Observations, noisy: bool) -> Refiner:
     """Stochastic EM: draw the start values that are unknown or may be wrong from what follows them, and learn again."""
     rows = Refiner(data.at_gap(1), learner)
+    learner.doubt = NOISE_DOUBT if noisy else 0.0
     for patience in _PATIENCE_BY_ROUND:
         if len(data.fluents) <= _MOST_FLUENTS_REPAIRED:
             rows.redraw_starts(noisy)
@@ -68,13 +69,15 @@ def _repair_starts(learner: RuleLearner, data: Observations, noisy: bool) -> Ref
 
 def _fit_incomplete(learner: RuleLearner, data: Observations, noisy: bool | None) -> list[Rule]:
     assert data.before_known is not None
-    complete = data.before_known.all(axis=1)
+    complete = np.asarray(data.before_known.all(axis=1))
     some = np.sort(np.argsort(~complete, kind="stable")[:_MOST_ROWS_REPAIRED])
     if complete[some].all():
         return learner.fit(Examples.of(data[complete]), noisy)
     data, rows = data[some], _repair_starts(learner, data[some], bool(noisy))
     rows.redraw_starts(bool(noisy))
     learner.noisy = bool(np.mean(rows.errors > 0) >= 0.7) if noisy is None else noisy
+    if learner.noisy and not noisy:
+        _repair_starts(learner, data, True)
     if learner.noisy or not complete.any():
         return learner.rules()
     # Only a complete row can vouch for an exception.
@@ -99,6 +102,6 @@ def _follow_levels(
     found = gradual_rules(data, knowledge, np.flatnonzero(weak).tolist(), unpack(counted, len(rows)))
     for target, rule in found.items():
         rules[target] = rule
-    return [
-        f"{len(found)} fluents cross their thresholds too rarely or too erratically; their levels chose their regulators."
-    ] * bool(found)
+    return [f"For {len(found)} fluents, crossing the threshold says little; the levels chose their regulators."] * bool(
+        found
+    )

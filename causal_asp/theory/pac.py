@@ -76,7 +76,9 @@ def pac_learn(
     )
 
 
-def learn_from_table(data: Observations, method: str, time_limit: float | None, **bounds: Any) -> Fit:
+def learn_from_table(
+    data: Observations, method: str, time_limit: float | None, jobs: int | None = None, **bounds: Any
+) -> Fit:
     """A passive learner on given rows. Nothing says how they were drawn, so it claims no guarantee."""
     if not hasattr(LEARNERS[method], "fit_table"):
         raise InputError(f"the method {method} asks queries, so it needs a sensor; use pac_learn, or the pac command")

@@ -10,7 +10,7 @@ from causal_asp.domain.laws import Body, Law, Literal
 from causal_asp.domain.model import Domain
 from causal_asp.domain.sampling import generator
 from causal_asp.errors import InputError, UnknownNameError
-from causal_asp.progress import track, watch_progress
+from causal_asp.parallel import run_tasks
 from causal_asp.theory.exception_lists import laws_of_list
 from causal_asp.theory.pac import LEARNERS, pac_learn
 from causal_asp.theory.reductions import Dnf, Reduction
@@ -63,8 +63,7 @@ def run_trial(method: str, fluents: int, epsilon: float, delta: float, skewed: b
     world, clock = random_target(method, fluents, seed), Deadline(1e9)
     start = generator(seed).uniform(0.05, 0.95, fluents) if skewed else None
     sensor = Sensor(world, fluents if method == "transparent" else 1, seed, start=start)
-    with watch_progress(None):
-        fit = pac_learn(sensor, method, epsilon, delta)
+    fit = pac_learn(sensor, method, epsilon, delta)
     seconds = clock.seconds - clock.remaining
     return Trial(fluents, 1 - generation(fit, sensor, 20_000).rate, fit.samples, fit.queries, seconds)
 
@@ -78,7 +77,8 @@ def pac_trials(
     *,
     skewed: bool = False,
     seed: int = 0,
+    jobs: int | None = None,
 ) -> list[Trial]:
     """For each size, so many fresh targets, each learned and then tested on 20,000 fresh pairs."""
-    runs = [(size, seed + index) for size in sizes for index in range(trials)]
-    return [run_trial(method, size, epsilon, delta, skewed, own) for size, own in track(runs, "Trials", len(runs))]
+    runs = [(method, size, epsilon, delta, skewed, seed + index) for size in sizes for index in range(trials)]
+    return run_tasks(run_trial, runs, jobs, "Trials")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from causal_asp.deadline import Deadline
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.scoring import judge
@@ -18,7 +20,7 @@ _UNPROVED_SECONDS = 5.0
 def learn_with_solver(
     data: Observations,
     knowledge: Knowledge,
-    deadline: Deadline,
+    time_limit: float | None,
     exact: bool,
     solver: str,
     noisy: bool | None,
@@ -26,7 +28,7 @@ def learn_with_solver(
     jobs: int | None,
 ) -> Fit:
     """Unless `exact`, the values that the default learner takes for noise are left out."""
-    trusted, guess = data, None
+    trusted, guess, deadline = data, None, Deadline(time_limit)
     if not exact or noisy:
         guess = learn_by_description_length(
             data, knowledge, deadline.share(0.3).seconds, noisy, seed, jobs, "mechanism"
@@ -41,5 +43,14 @@ def learn_with_solver(
     except OutOfTimeError:
         fit = Fit(space.best_so_far or space.fitting(), data, timed_out=exact or deadline.passed)
     fit.noisy, left = trusted is not data, deadline.share(0.9).seconds
-    fit.relearn = lambda rows: learn_with_solver(rows, knowledge, Deadline(left), exact, solver, noisy, seed, jobs)
+    fit.relearn = partial(
+        learn_with_solver,
+        knowledge=knowledge,
+        time_limit=left,
+        exact=exact,
+        solver=solver,
+        noisy=noisy,
+        seed=seed,
+        jobs=jobs,
+    )
     return fit

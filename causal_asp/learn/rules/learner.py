@@ -26,6 +26,9 @@ from causal_asp.learn.rules.search import ERRORS, SCORE, SETTLED, improve_formul
 from causal_asp.learn.rules.workspace import CAPACITY, FLUENTS, MOST_REGULATORS, Sample, make_sample, make_workspace
 from causal_asp.progress import announce
 
+NOISE_DOUBT = 1.5
+"""Further bits for a regulator in noisy data, where a few errors often line up by chance."""
+
 _FIRST_ROWS = 2048
 _NOISY_ROWS = 16384
 _MISFITS_A_ROUND = 128
@@ -102,6 +105,7 @@ class RuleLearner:
         self.formulas[:, :3] = 3, OR, CLOSE
         self.credible: Tokens = np.full((outputs, MAX_CREDIBLE), ROOT)
         self.report = np.zeros((outputs, 3))
+        self.doubt = 0.0
         self.noisy = False
         self.cut_short = False
 
@@ -127,6 +131,7 @@ class RuleLearner:
         repeats_agree = len(examples) - len(distinct) >= 20 and not disputed.any()
         self.noisy = noisy if noisy is not None else not repeats_agree and self._errs_everywhere(distinct, disputed)
         if self.noisy:
+            self.doubt = NOISE_DOUBT
             if len(sample) < len(examples) or error_price:
                 sample = examples.take(self._some_rows(len(examples), _NOISY_ROWS))
                 self.improve(sample, self.everything, _QUICK if len(sample) > _FIRST_ROWS else _THOROUGH)
@@ -142,7 +147,7 @@ class RuleLearner:
         return RuleLearner(self.inputs, len(self.everything), self.deadline, seed=seed, **options)
 
     def prior(self) -> RegulatorPrior:
-        return make_prior(self.credible, self.inputs, self._allowed_arrays)
+        return make_prior(self.credible, self.inputs, self._allowed_arrays, self.doubt)
 
     def rules(self) -> list[Rule]:
         return [Rule(formula[ROOT : formula[0]].tolist()) for formula in self.formulas]

@@ -36,6 +36,8 @@ class RegulatorPrior(NamedTuple):
     allowed_start: Counts
     allowed: Counts
     """The literals that each target may use. If `allowed_start` is empty, it may use all."""
+    doubt: float
+    """Further bits for each regulator, where the data overstate their evidence."""
 
 
 def allowed_arrays(allowed: Sequence[Sequence[int]] | None) -> tuple[Counts, Counts]:
@@ -43,14 +45,14 @@ def allowed_arrays(allowed: Sequence[Sequence[int]] | None) -> tuple[Counts, Cou
     return np.array(starts, dtype=np.int64), np.array([x for some in allowed or () for x in some], dtype=np.int64)
 
 
-def make_prior(credible: Tokens, inputs: int, allowed: tuple[Counts, Counts]) -> RegulatorPrior:
+def make_prior(credible: Tokens, inputs: int, allowed: tuple[Counts, Counts], doubt: float) -> RegulatorPrior:
     slots = np.arange(credible.shape[1])
     targets, slot = np.nonzero((slots >= ROOT) & (slots < credible[:, :1]))
     literals = credible[targets, slot]
     order = np.argsort(literals, kind="stable")
     starts = np.searchsorted(literals[order], 2 * np.arange(inputs + 1))
     return RegulatorPrior(
-        credible.copy(), starts, targets[order], np.bincount(literals, minlength=2 * inputs), *allowed
+        credible.copy(), starts, targets[order], np.bincount(literals, minlength=2 * inputs), *allowed, float(doubt)
     )
 
 
@@ -103,6 +105,8 @@ def price_literals(prior: RegulatorPrior, target: int, bits: Floats) -> None:
     bits[2 * target + 1] = min(_SELF_BITS + 3, math.log2(inputs) + 3)
     if len(prior.allowed_start):
         _restrict(prior.allowed[prior.allowed_start[target] : prior.allowed_start[target + 1]], bits)
+    for literal in range(len(bits) if prior.doubt else 0):
+        bits[literal] += prior.doubt
 
 
 @inner_kernel

@@ -1,0 +1,25 @@
+"""The influence graph, for Cytoscape, Gephi and Graphviz."""
+
+from __future__ import annotations
+
+from causal_asp.domain.model import Domain
+from causal_asp.formats.files import PathLike, replacing, write_text
+from causal_asp.formats.sbml import require_xml_text
+
+
+def write_graphml(domain: Domain, path: PathLike) -> None:
+    import networkx
+
+    require_xml_text(domain.fluents)
+    with replacing(path) as stream:
+        networkx.write_graphml_xml(domain.influence_graph(), stream, named_key_ids=True)
+
+
+def write_dot(domain: Domain, path: PathLike) -> None:
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
+    node, heads = domain.column, {1: "normal", -1: "tee", 0: "odot"}
+    lines = [f'  n{index} [label="{name.translate(escapes)}"];' for name, index in node.items()]
+    lines += [
+        f"  n{node[a]} -> n{node[b]} [arrowhead={heads[sign]}];" for (a, b), sign in domain.signed_influences().items()
+    ]
+    write_text(path, "\n".join(["digraph influences {", *lines, "}", ""]))

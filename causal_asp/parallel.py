@@ -1,0 +1,69 @@
+"""Independent tasks through joblib, so that they run on this machine's cores or on a Dask cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from causal_asp.deadline import Deadline
+from causal_asp.errors import InputError, require_extra
+from causal_asp.progress import track, watch_progress
+
+_SECONDS_ALONE = 1.0
+"""Work that ends sooner is not worth starting processes for."""
+
+_on_cluster = ContextVar("on_cluster", default=False)
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Inside the block, parallel work goes to the Dask scheduler at this address. Its workers need causal-asp."""
+    if address is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    try:
+        client = require_extra("distributed", "cluster").Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    token = _on_cluster.set(True)
+    try:
+        with client, parallel_config(backend="dask"):
+            yield
+    finally:
+        _on_cluster.reset(token)
+
+
+def on_cluster() -> bool:
+    return _on_cluster.get()
+
+
+def _quietly(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+    with watch_progress(None):
+        return function(*arguments)
+
+
+def run_tasks(function: Callable[..., Any], tasks: Sequence[Sequence[Any]], jobs: int | None, title: str) -> list[Any]:
+    """`function(*task)` for each, in order. The results do not depend on where they ran."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be at least 1, not {jobs}")
+
+    def results() -> Iterator[Any]:
+        done, alone = 0, Deadline(_SECONDS_ALONE)
+        while (
+            done < len(tasks)
+            and not on_cluster()
+            and (jobs == 1 or done == len(tasks) - 1 or not (jobs or alone.passed))
+        ):
+            yield _quietly(function, tasks[done])
+            done += 1
+        if done < len(tasks):
+            from joblib import Parallel, delayed
+
+            calls = (delayed(_quietly)(function, task) for task in tasks[done:])
+            yield from Parallel(-1 if on_cluster() else jobs or -1, return_as="generator", max_nbytes=None)(calls)
+
+    return list(track(results(), title, len(tasks)))
