@@ -84,7 +84,7 @@ def noisy(world: ca.Domain, random: np.random.Generator) -> Trial:
     trial = plain(500, world, random)
     for states in (trial.data.before, trial.data.after):
         states ^= random.random(states.shape) < 0.02
-    trial.prunings = (0.003, 0.005, 0.008, 0.012)
+    trial.prunings = (0.002, 0.003, 0.005, 0.008, 0.012)
     return trial
 
 

@@ -46,32 +46,45 @@ class Samples:
             notes.append(rule)
         thresholds: dict[str, float] = {}
         states: Any = self.levels
-        known: Any = np.broadcast_to(True, self.levels.shape)
+        known: Any = None
         if self.levels.dtype != bool:
             thresholds = find_thresholds(self.levels, self.fluents, method)
             states, missing = self.levels > as_row(thresholds, self.fluents), np.isnan(self.levels)
-            known = ~missing if missing.any() else known
-        before, fixed, starts_known = states[self.first], self.fixed, known[self.first]
+            states, known = np.ascontiguousarray(states), ~missing if missing.any() else None
+        before, fixed, starts_known = (
+            _rows(states, self.first),
+            self.fixed,
+            None if known is None else known[self.first],
+        )
         if self.forced is not None:
-            before, starts_known = np.where(self.forced, self.forced > 0, before), starts_known | (self.forced != 0)
+            before, starts_known = (
+                np.where(self.forced, self.forced > 0, before),
+                None if known is None else starts_known | (self.forced != 0),
+            )
             fixed = self.forced != 0 if fixed is None else fixed | (self.forced != 0)
         steps = self.gap if gap is None else gap
         data = Observations(
-            before, states[self.second], self.fluents, steps, action=self.action, fixed=fixed, run=self.run
+            before, _rows(states, self.second), self.fluents, steps, action=self.action, fixed=fixed, run=self.run
         )
         data.before_known, data.after_known = (
-            None if not any(mask.strides) or mask.all() else mask for mask in (starts_known, known[self.second])
+            None if mask is None or mask.all() else mask
+            for mask in (starts_known, None if known is None else known[self.second])
         )
         if thresholds:
             data.thresholds, data.before_level, data.after_level = (
                 thresholds,
-                self.levels[self.first],
-                self.levels[self.second],
+                _rows(self.levels, self.first),
+                _rows(self.levels, self.second),
             )
             how = "the given thresholds" if isinstance(method, dict) else method or "kmeans"
             notes.append(f"Binarised {len(thresholds):,} fluents by {how}: a level above its threshold is true.")
         data.lines, data.notes = self.lines, tuple(notes)
         return data
+
+
+def _rows(table: NDArray[Any], which: Indices | slice) -> NDArray[Any]:
+    """polars gives tables column by column, and NumPy picks rows from those far faster this way."""
+    return table[which] if isinstance(which, slice) or table.flags.c_contiguous else table.T.take(which, axis=1).T
 
 
 def gaps_from_intervals(intervals: NDArray[np.float64]) -> tuple[Indices, str]:

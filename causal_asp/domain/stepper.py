@@ -95,14 +95,19 @@ def single_steps(domain: Domain, data: Observations) -> Observations:
     if domain.summary_gap is not None or is_one_step(data.gap):
         return data
     gaps = np.broadcast_to(
-        data.gap[0] if isinstance(data.gap, range) else 1 if is_settled(data.gap) else data.gap, len(data)
+        data.gap[0] if isinstance(data.gap, range) else _MOST_STEPS_LISTED if is_settled(data.gap) else data.gap,
+        len(data),
     )
     rows, steps = data.at_gap(1), []
     for step in range(min(int(gaps.max()), _MOST_STEPS_LISTED)):
+        if not (gaps > step).any():
+            break
         rows, gaps = rows[gaps > step], gaps[gaps > step]
         rows.before = rows.after if step else rows.before
         rows.after, rows.after_known = run(domain, rows.before, 1, rows.action, rows.fixed)[0], None
         steps.append(rows)
+        if is_settled(data.gap):
+            gaps = gaps * (rows.after != rows.before).any(axis=1)
     return reduce(Observations.joined, steps)
 
 

@@ -54,7 +54,7 @@ def read_midas(table: Table) -> Samples:
     direct = {
         name: name if name in measured else name[:-1]
         for name in treatments
-        if name in measured or (name[-1] == "i" and name[:-1] in measured)
+        if name in measured or (name[-1] in "iI" and name[:-1] in measured)
     }
     inputs = [name for name in treatments if name not in direct]
     fluents = [*inputs, *measured]

@@ -48,6 +48,7 @@ _TIME_LABEL = re.compile(
     r"(.*?)[\s_.=]*((?<![A-Za-z0-9])-)?(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s*([a-z]{0,7})", re.IGNORECASE
 )
 _SECONDS = {"s": 1, "sec": 1, "m": 60, "min": 60, "mins": 60, "h": 3600, "hr": 3600, "hrs": 3600, "d": 86400}
+_REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "sample", "date", "description")
 _DREAM4_TIMES = 21
 
 
@@ -102,14 +103,19 @@ def read_series(table: Table, genes: str | None, length: int | None) -> Samples:
     for index, name in enumerate(names) if time is None else ():
         # T is also a gene, and an unnamed first column may only number the rows.
         seen = [row[index] for row in table.sample]
-        counts = (found := _times(seen)) is not None and len(seen) > 2 and np.mean(np.diff(found[0]) > 0) > 0.6
+        counts = bool((found := _times(seen)) is not None and len(seen) > 2 and np.mean(np.diff(found[0]) > 0) > 0.6)
         counts |= table.header[index] == "t" and not set(seen) <= {"0", "1"}
         time = index if counts and (name == "t" or not (index or (name and is_number(seen[0])))) else time
     labels = [index for index, name in enumerate(names) if _SERIES.fullmatch(name)]
     extras = {name: names.index(name) for name in ("action", *_PERTURBATIONS) if name in names}
     named_rows = [0] if genes and time != 0 and not is_number(table.sample[0][0]) else []
     texts = {*labels, *extras.values(), *named_rows, *([] if time is None else [time])}
-    columns = [index for index, name in enumerate(names) if name and index not in texts]
+    remarks = [
+        x
+        for x, name in enumerate(names)
+        if name in _REMARKS and not any(is_number(row[x]) for row in table.sample if row[x])
+    ]
+    columns = [index for index, name in enumerate(names) if name and index not in texts and index not in remarks]
     if not columns:
         table.fail(f"there is no column for a fluent among {abridged(table.header)}")
     cells = table.read(columns, sorted(texts))
@@ -119,6 +125,7 @@ def read_series(table: Table, genes: str | None, length: int | None) -> Samples:
     )
     keys = list(zip(*(_filled_down(cells.texts[index]) for index in labels))) if labels else None
     samples = _paired(table, fluents, cells.numbers, cells.lines, times, keys, length, blank_lines=cells.blank_above)
+    samples.notes += [f"Ignored the columns {abridged(table.header[x] for x in remarks)}."] * bool(remarks)
     for name, index in extras.items():
         said = [cells.texts[index][row] for row in np.arange(len(cells.lines))[samples.first]]
         if name == "action":
@@ -166,7 +173,7 @@ def _read_by_rows(table: Table, length: int | None) -> Samples:
             times, keys = rows[index].astype(float), None if times is not None else keys
         elif _SERIES.fullmatch(name.casefold()):
             keys = list(map(str, rows[index]))
-        else:
+        elif name.casefold() not in ("total", "sum"):
             genes.append(index)
     keys = keys if keys and len(set(keys)) > 1 else None
     lines = np.full(len(columns), table.header_line)
@@ -206,6 +213,8 @@ def _paired(
     count = len(np.unique(run))
     note = f"Read {count:,} series, told apart by {marked}." if count > 1 else "Read one series."
     note += " If it is several, mark them with a time or series column, or give --series-length." * (not marked)
+    alone = np.flatnonzero(np.bincount(np.append(first, second), minlength=len(levels)) == 0)
+    note += f" Left out what is a series on its own, at the lines {abridged(lines[alone], 5)}." * bool(len(alone))
     return Samples(fluents, levels, first, second, lines[first], run=run, time=time, notes=[note], line_of_row=lines)
 
 

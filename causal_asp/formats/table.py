@@ -21,7 +21,7 @@ from causal_asp.formats.header import SAMPLE_LINES, HeaderTest, find_header, fin
 from causal_asp.formats.sheets import SHEET_EXTENSIONS, frame_text, sheet_text
 from causal_asp.progress import announce
 
-_BLOCK_BYTES = 1 << 25
+_BLOCK_BYTES = 1 << 23
 
 
 def is_number(text: str) -> bool:

@@ -24,8 +24,9 @@ Floats = NDArray[np.float64]
 MOST_FLUENTS = 2000
 _REGULATOR_MEMORY, _OWN_MEMORIES = 0.6, (0.0, 0.5, 0.8)
 _HUB_POWER = 0.75
-_SIGNIFICANT, _LEAST_ALONE, _SECOND_SHARE = 3.0, 2.0, 0.7
+_SIGNIFICANT, _LEAST_ALONE, _SECOND_SHARE = 2.0, 2.0, 0.8
 _LONG_RUN = 10
+_ENOUGH_TO_RULE_OUT = 50
 
 
 def _remembered(levels: Floats, starts_run: States, memory: float) -> Floats:
@@ -97,7 +98,7 @@ def _best_rule(data: Observations, counted: States, target: int, literals: list[
 
 
 def gradual_rules(data: Observations, knowledge: Knowledge, targets: list[int], counted: States) -> dict[int, Rule]:
-    """For those of the targets that have a significant regulator."""
+    """For those of the targets that have a significant regulator, or enough rows to show that they have none."""
     assert data.before_level is not None and data.after_level is not None
     scores = _evidence(data, data.before_level, data.after_level)
     # Few genes regulate many, so a gene with evidence elsewhere is believed sooner.
@@ -112,6 +113,6 @@ def gradual_rules(data: Observations, knowledge: Knowledge, targets: list[int], 
         best = [
             x for x in np.argsort(-strength)[:most] if strength[x] >= max(_SIGNIFICANT, _SECOND_SHARE * strength.max())
         ]
-        if best:
+        if best or counted[:, target].sum() >= _ENOUGH_TO_RULE_OUT:
             rules[target] = _best_rule(data, counted[:, target], target, literals[best].tolist())
     return rules

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from causal_asp.deadline import Deadline
 from causal_asp.domain.laws import Law, Literal
 from causal_asp.domain.model import Domain
+from causal_asp.domain.observations import Observations
 from causal_asp.errors import InputError, UnknownNameError
 from causal_asp.learn.rules.learner import Rule, RuleLearner
 from causal_asp.learn.rules.to_laws import domain_from_rules
@@ -138,7 +139,12 @@ class Knowledge:
             len(self.fluents) + len(self.actions), len(self.fluents), deadline, seed=seed, jobs=jobs, **options
         )
 
-    def domain(self, rules: Sequence[Rule], **details: Any) -> Domain:
+    def domain(self, rules: Sequence[Rule], data: Observations, **details: Any) -> Domain:
+        """A fluent of which the data say nothing, such as one that is always held, keeps its value."""
+        if (informative := data.informative()) is not None:
+            rules = [
+                rule if seen else Rule([2 * i]) for i, (rule, seen) in enumerate(zip(rules, informative.any(axis=0)))
+            ]
         inertial = () if self.prior is None else {name for name in self.fluents if (name, name) not in self.prior}
         return domain_from_rules(rules, self.fluents, self.actions, inertial, **details)
 

@@ -16,7 +16,9 @@ from causal_asp.learn.rules.refinement import Refiner
 
 _MOST_ROWS_REPAIRED, _MOST_FLUENTS_REPAIRED = 16_384, 2000
 _PATIENCE_BY_ROUND = (0.5, 0.5, 0.5, 1.0, 1.0, 4.0)
-_EXPLAINED = 0.5
+_GRADUAL_UP_TO = 0.2
+"""The share of values that may change from one time to the next in gradual series."""
+_EXPLAINED = 0.3
 """A formula explains a fluent if it makes under this share of the errors of "no change", and of a constant."""
 
 
@@ -46,7 +48,11 @@ def learn_directly(
         rules = learner.rules()
     remarks = _follow_levels(rules, learner, data, rows, knowledge) if learner.noisy and data.thresholds else []
     return Fit(
-        knowledge.domain(rules, **details), data, noisy=learner.noisy, timed_out=learner.cut_short, remarks=remarks
+        knowledge.domain(rules, data, **details),
+        data,
+        noisy=learner.noisy,
+        timed_out=learner.cut_short,
+        remarks=remarks,
     )
 
 
@@ -97,7 +103,8 @@ def _follow_levels(
     weak = count_bits(learner.wrong(examples, learner.everything)) > _EXPLAINED * np.min(baselines, axis=0)
     weak |= np.min(baselines, axis=0) < 0.05 * count_bits(counted)
     weak &= np.isin(data.fluents, list(data.thresholds))
-    if not weak.any() or len(data.fluents) > MOST_FLUENTS:
+    gradual = data.run is not None and baselines[2].sum() <= _GRADUAL_UP_TO * count_bits(counted).sum()
+    if not (gradual and weak.any()) or len(data.fluents) > MOST_FLUENTS:
         return []
     found = gradual_rules(data, knowledge, np.flatnonzero(weak).tolist(), unpack(counted, len(rows)))
     for target, rule in found.items():

@@ -54,12 +54,12 @@ def learn_across_gaps(
     if searchable is not None and training is not None and kind != "summary":
         search = MechanismSearch(knowledge, deadline.share(0.9, reserve), seed, jobs)
         search.search(training, 3 if hurried else np.inf)
-        mechanism = score(search.domain(), judged)
+        mechanism = score(search.domain(data), judged)
         for _ in range(3):
             search.polish(_telling_rows(search, searchable), deadline.share(0.5, reserve))
             if len(searchable) <= MOST_ROWS:
                 break
-        fit = Fit(search.domain(), data, timed_out=search.cut_short)
+        fit = Fit(search.domain(data), data, timed_out=search.cut_short)
         if summary is None or not fit.misfits or _predicts_as_well(mechanism, summary):
             fit.noisy = bool(noisy)
             fit.held_out = mechanism if tested.any() else None
@@ -92,7 +92,7 @@ def _telling_rows(search: MechanismSearch, data: Observations) -> Observations:
     """Of a tall table, some rows that the search misfits, and some others."""
     if len(data) <= 2 * MOST_ROWS:
         return data
-    misfits = np.flatnonzero(mispredicted(search.domain(), data).any(axis=1))[: MOST_ROWS // 8]
+    misfits = np.flatnonzero(mispredicted(search.domain(data), data).any(axis=1))[: MOST_ROWS // 8]
     return data[np.union1d(misfits, search.learner.random.choice(len(data), 2 * MOST_ROWS, replace=False))]
 
 

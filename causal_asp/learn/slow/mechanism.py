@@ -71,7 +71,7 @@ class _Walker:
             return False
         learner.formulas = formulas = refiner.formulas.copy()
         found = settle(
-            self.knowledge.domain(learner.rules()),
+            self.knowledge.domain(learner.rules(), self.data),
             self.data,
             replace(self.knowledge, max_regulators=learner.most_regulators),
             lambda name: [names[source] for source in self.soft.strongest(names.index(name), 5)],
@@ -141,6 +141,6 @@ class MechanismSearch:
             refiner.take_best_of(kept)
         self.formulas, self.bits = refiner.formulas, refiner.bits
 
-    def domain(self) -> Domain:
+    def domain(self, data: Observations) -> Domain:
         self.learner.formulas = self.formulas
-        return self.knowledge.domain(self.learner.rules())
+        return self.knowledge.domain(self.learner.rules(), data)
