@@ -28,6 +28,9 @@ BENCHMARKS = {
     "attractors": "reasoning:attractors",
     "explain": "reasoning:explanation",
     "plans": "reasoning:plans",
+    "doorkey": "agents:doorkey",
+    "mediators": "agents:mediators",
+    "paper": "agents:paper",
     "chains": "chains:corpus",
     "generated-chains": "chains:generated",
 }

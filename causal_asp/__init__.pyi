@@ -1,3 +1,9 @@
+from .agents.api import train as train
+from .agents.environments import environment as environment
+from .agents.estimators import Episode as Episode
+from .agents.estimators import estimate as estimate
+from .agents.estimators import sample_episodes as sample_episodes
+from .agents.estimators import temporal_difference as temporal_difference
 from .api import check_conjecture as check_conjecture
 from .api import hypotheses as hypotheses
 from .api import learn as learn
@@ -26,9 +32,12 @@ from .formats.observations import write_observations as write_observations
 from .formats.observations import write_thresholds as write_thresholds
 from .learn.fit import Fit as Fit
 from .markov.bellman import solve as solve
+from .markov.best_event import best_event as best_event
 from .markov.chain import Chain as Chain
 from .markov.conditional import conditional_values as conditional_values
+from .markov.horizon import mediate_events as mediate_events
 from .markov.mediation import mediate as mediate
+from .markov.process import Process as Process
 from .markov.twostage import twostage as twostage
 from .markov.values import Values as Values
 from .parallel import cluster as cluster
@@ -43,6 +52,8 @@ from .reason.fixed_points import fixed_points as fixed_points
 from .reason.history import history as history
 from .reason.interventions import interventions as interventions
 from .reason.planning import plan as plan
+from .reason.processes import find_mediators as find_mediators
+from .reason.processes import process_of as process_of
 from .reason.reachability import invariant as invariant
 from .reason.reachability import reachable as reachable
 from .reason.redundancy import simplify as simplify

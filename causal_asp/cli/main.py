@@ -8,7 +8,7 @@ import sys
 
 import click
 
-from causal_asp.cli import chains, domains, hypotheses, learning, queries, theory
+from causal_asp.cli import agents, chains, domains, hypotheses, learning, queries, theory
 
 _POSITIVE = click.FloatRange(min=0, min_open=True)
 
@@ -26,7 +26,7 @@ def group(**limits: float | None) -> None:
     """
 
 
-for module in (learning, hypotheses, domains, queries, theory, chains):
+for module in (learning, hypotheses, domains, queries, theory, chains, agents):
     for member in vars(module).values():
         if isinstance(member, click.Command):
             group.add_command(member)

@@ -143,7 +143,7 @@ class Knowledge:
         """A fluent of which the data say nothing, such as one that is always held, keeps its value."""
         if (informative := data.informative()) is not None:
             rules = [
-                rule if seen else Rule([2 * i]) for i, (rule, seen) in enumerate(zip(rules, informative.any(axis=0)))
+                rule if seen else Rule([2 * i]) for i, (rule, seen) in enumerate(zip(rules, informative.sum(axis=0)))
             ]
         inertial = () if self.prior is None else {name for name in self.fluents if (name, name) not in self.prior}
         return domain_from_rules(rules, self.fluents, self.actions, inertial, **details)

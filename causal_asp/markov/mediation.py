@@ -171,7 +171,7 @@ def mediate(
 
     `a` and `b` are the chains of the two policies, over the same states. The rest is as in `conditional_values`.
     """
-    b = _in_order_of(a, b)
+    b = in_order_of(a, b)
     numbers, codes = a.proportions(event, "Φ")
     starts, weights = a.distribution(start)
     both = [Episodes.of(chain, target, reward, discount) for chain in (a, b)]
@@ -186,7 +186,7 @@ def mediate(
     return in_floats_if_possible(compute, exact)
 
 
-def _in_order_of(a: Chain, b: Chain) -> Chain:
+def in_order_of(a: Chain, b: Chain) -> Chain:
     if a.states == b.states:
         return b
     if strays := set(map(str, a.states)) ^ set(map(str, b.states)):

@@ -53,7 +53,7 @@ def explore(
     if branches << len(domain.fluents) - len(start) > most_moves:
         return Exploration(None, 0, False)
     frontier = completions(domain, start)
-    seen, layers = set(_keys(frontier)), [(frontier, np.arange(0), np.arange(0))]
+    seen, layers = set(state_keys(frontier)), [(frontier, np.arange(0), np.arange(0))]
     while len(frontier):
         deadline.check()
         if (met := wanted(frontier)).any():
@@ -62,14 +62,14 @@ def explore(
         if (most_moves := most_moves - max(len(frontier) * branches, 16)) < 0:
             return Exploration(None, len(layers), False)
         rows, actions, ends, fine = moves(domain, frontier)
-        first = dict(zip(_keys(ends[fine])[::-1], np.flatnonzero(fine)[::-1].tolist()))
+        first = dict(zip(state_keys(ends[fine])[::-1], np.flatnonzero(fine)[::-1].tolist()))
         fresh = sorted(index for key, index in first.items() if key not in seen)
         seen.update(first)
         layers.append((frontier := ends[fresh], rows[fresh], actions[fresh]))
     return Exploration(None, len(layers) - 1, True)
 
 
-def _keys(states: States) -> list[bytes]:
+def state_keys(states: States) -> list[bytes]:
     packed = np.packbits(states, axis=1)
     return list(packed.view(f"V{packed.shape[1]}").ravel().tolist())
 

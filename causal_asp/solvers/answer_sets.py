@@ -100,6 +100,14 @@ class Program:
                 yield read(model)
                 deadline.check()
 
+    def all_answers(self, read: Callable[[Model], Answer], deadline: Deadline) -> list[Answer]:
+        """Without a pause for each, which would cost more than finding it."""
+        found: list[Answer] = []
+        with self.control.solve(on_model=lambda model: found.append(read(model)), async_=True) as search:
+            while not search.wait(min(_POLL_SECONDS, deadline.remaining)):
+                deadline.check()
+        return found
+
     def first(
         self, read: Callable[[Model], Answer], deadline: Deadline, assumptions: Sequence[int] = ()
     ) -> Answer | None:

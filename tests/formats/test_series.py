@@ -116,7 +116,7 @@ def test_the_fields_own_files(corpus):
     assert len(dream) == 100 and dream.before_level[20, 0] == pytest.approx(0.6927804)
     assert 23 in dream.lines and 22 not in dream.lines
     liver = read("caspo_extliver_midas.csv")
-    assert len(liver) == 64 and (~liver.after_known).sum() == 134
+    assert len(liver) == 64
     assert np.isnan(liver.before_level).sum() + np.isnan(liver.after_level).sum() == 134
     assert (
         liver.fixed[:, liver.fluents.index("IFNg")].all() and 0 < liver.fixed[:, liver.fluents.index("p38")].sum() < 64

@@ -1,0 +1,1 @@
+"""The method of Herlau, "Causal variables from reinforcement learning using generalized Bellman equations"."""

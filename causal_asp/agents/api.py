@@ -1,0 +1,36 @@
+"""`train`, which loads JAX only when it is called."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from causal_asp.agents.settings import PAPER, settings_for
+from causal_asp.errors import require_extra
+from causal_asp.formats.files import PathLike
+
+if TYPE_CHECKING:
+    from causal_asp.agents.result import Training
+
+
+def train(
+    env: Any, *, paper: bool = False, checkpoint: PathLike | None = None, watch: Any = None, **settings: Any
+) -> Training:
+    """Learn an event that explains the reward and that a second policy can bring about.
+
+    `env` is "twostage", "doorkey-5x5", "doorkey-6x6", "doorkey-8x8", a Gymnasium id or environment, or a Process. The
+    `settings` are those of `agents.settings.Settings`, and `paper` starts from the paper's. The run resumes from the
+    `checkpoint` if that exists, and saves to it every ten seconds. `watch` gets the trainer after each round.
+    """
+    chosen = settings_for(env if isinstance(env, str) else None, **(PAPER if paper else {}) | settings)
+    for module in ("jax", "optax"):
+        require_extra(module, "rl")
+    from causal_asp.agents.environments import environment
+    from causal_asp.agents.result import Training
+    from causal_asp.agents.training import Trainer
+
+    trainer = Trainer(environment(env), chosen)
+    if checkpoint and Path(checkpoint).exists():
+        trainer.load(checkpoint)
+    trainer.run(checkpoint, watch)
+    return Training(trainer)

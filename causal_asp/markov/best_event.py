@@ -1,0 +1,60 @@
+"""The event with the largest effect in a known chain, by exact gradients."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+from scipy.optimize import minimize
+
+from causal_asp.errors import InputError
+from causal_asp.markov.bellman import EventEquations
+from causal_asp.markov.chain import Chain
+from causal_asp.markov.episodes import Episodes
+from causal_asp.markov.fields import FLOATS
+from causal_asp.markov.mediation import MediationEquations, in_order_of
+from causal_asp.markov.numbers.balls import Floats, ImpreciseError
+from causal_asp.markov.numbers.convert import ONE, ZERO
+
+_MARGIN = 1e-5
+"""Φ stays this far inside 0..1, where both conditions have some chance and the gradient exists."""
+
+
+def best_event(
+    a: Chain,
+    b: Chain | None = None,
+    target: Any = None,
+    reward: str | None = None,
+    *,
+    discount: Any = 1,
+    restarts: int = 4,
+    seed: int = 0,
+) -> dict[Hashable, float]:
+    """Φ by state at the best local maximum found of the NIE or, without `b`, of E[Y|Z=1] - E[Y|Z=0]."""
+    both = [
+        replace(Episodes.of(chain, target, reward, discount), field=FLOATS) for chain in (a, in_order_of(a, b or a))
+    ]
+    starts, weights = a.distribution()
+    start = FLOATS.sums(FLOATS.array(weights), starts, len(a))
+
+    def loss(phi: Floats) -> tuple[float, Floats]:
+        numbers = [ZERO, ONE, *(fmpq(*x.as_integer_ratio()) for x in phi.tolist())]
+        try:
+            first, second = (EventEquations(episodes, numbers, np.arange(len(a)) + 2) for episodes in both)
+            found = MediationEquations(first, second, start, starts)
+            value: Any = found.contrast if b is None else found.nie
+            if value is None:
+                raise InputError("the event is certain for every Φ, since episodes need not end; give a target")
+            return -value.middle[0], -(found.gradients()[0] if b is None else found.nie_gradient()).middle
+        except ImpreciseError:
+            return 0.0, 0 * phi
+
+    random, bounds = np.random.default_rng(seed), [(_MARGIN, 1 - _MARGIN)] * len(a)
+    guesses = (random.uniform(_MARGIN, 0.3 / (1 + attempt) ** 2, len(a)) for attempt in range(max(1, restarts)))
+    best = min(
+        (minimize(loss, guess, jac=True, bounds=bounds, method="L-BFGS-B") for guess in guesses), key=lambda x: x.fun
+    )
+    return dict(zip(a.states, (np.round(best.x, 4) * ~both[0].ended).tolist()))
