@@ -12,6 +12,7 @@ BENCHMARKS = {
     "learn-speed": "learning:speed",
     "learn-peers": "learning:other_peers",
     "learn-scale": "learning:scale",
+    "cores": "learning:cores",
     "exact": "hypotheses:exact_search",
     "experiments": "hypotheses:experiments",
     "pac-guarantee": "theory:guarantee",

@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 import causal_asp as ca
-from causal_asp.domain.builder import DomainBuilder
 
 Rows = Iterator[dict[str, Any]]
 
@@ -38,20 +37,6 @@ def network_files(options: Namespace) -> list[Path]:
 def networks(options: Namespace, most_fluents: int = 10**9) -> dict[str, ca.Domain]:
     worlds = {path.stem: _read(path) for path in network_files(options)}
     return {name: world for name, world in worlds.items() if len(world.fluents) <= most_fluents}
-
-
-def random_network(fluents: int, seed: int, most_literals: int = 4) -> ca.Domain:
-    """Each fluent has one to three laws of one to four literals, and is otherwise false."""
-    random, builder = np.random.default_rng(seed), DomainBuilder()
-    names = [f"g{index}" for index in range(fluents)]
-    for name in names:
-        bodies = [
-            random.choice(fluents, random.integers(most_literals) + 1, replace=False)
-            for _ in range(random.integers(1, 4))
-        ]
-        terms = [tuple(ca.Literal(names[i], bool(random.random() < 0.7)) for i in body) for body in bodies]
-        builder.assign(ca.Literal(name), terms)
-    return builder.build(names)
 
 
 def timed(function: Callable[..., Any], *arguments: Any, repeats: int = 1, **options: Any) -> tuple[float, Any]:

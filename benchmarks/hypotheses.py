@@ -7,9 +7,10 @@ from argparse import Namespace
 import numpy as np
 
 import causal_asp as ca
-from benchmarks.common import Rows, geometric_mean, networks, note, random_network, timed
+from benchmarks.common import Rows, geometric_mean, networks, note, timed
 from benchmarks.scenarios import decoy_prior
 from causal_asp.deadline import Deadline
+from causal_asp.domain.sampling import random_network
 from causal_asp.solvers.answer_sets import Program
 
 PEER_SECONDS = 30

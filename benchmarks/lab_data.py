@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 import causal_asp as ca
-from benchmarks.common import Rows, note, random_network, timed
+from benchmarks.common import Rows, note, timed
+from causal_asp.domain.sampling import random_network
 
 
 def ecoli(options: Namespace) -> Rows:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import tempfile
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import causal_asp as ca
-from benchmarks.common import Rows, geometric_mean, in_child, networks, note, random_network, run_command, run_r, timed
+from benchmarks.common import Rows, geometric_mean, in_child, networks, note, run_command, run_r, timed
 from benchmarks.scenarios import SCENARIOS, fit_trees, tree_wrong
+from causal_asp.domain.sampling import random_network
 
 PEER_SECONDS = 30
 
@@ -94,7 +96,7 @@ def other_peers(options: Namespace) -> Rows:
 
 def scale(options: Namespace) -> Rows:
     """The whole command on all cores: reading, learning, the held-out fit, printing and writing."""
-    for fluents, count in ((1000, 100_000),):
+    for fluents, count in ((1000, 100_000), (100, 10_000_000), (20_000, 1000)):
         world = random_network(fluents, options.seed)
         with tempfile.TemporaryDirectory() as folder:
             ca.write_domain(world, source := Path(folder, "world.bnet"))
@@ -102,3 +104,17 @@ def scale(options: Namespace) -> Rows:
             seconds, gigabytes, _ = run_command("learn", table, "-o", model := Path(folder, "learned.lp"))
             wrong = ca.score(ca.read_domain(model), world, count=2000).wrong
         yield {"Fluents": fluents, "Pairs": count, "Seconds": seconds, "GB": gigabytes, "Wrong": f"{wrong:.2%}"}
+
+
+def cores(options: Namespace) -> Rows:
+    """Work of over ten seconds, on one core and on two."""
+    wide = ca.sample(random_network(3000, options.seed), 300)
+    fit = ca.learn(ca.sample(random_network(300, options.seed), 150))
+    for name, work in {
+        "learn, 3,000 fluents": partial(ca.learn, wide, time_limit=None),
+        "confidence, 300 fluents": partial(fit.confidence, 120, time_limit=None),
+        "PAC trials": partial(ca.pac_trials, "sieve", [40], 150, 0.02),
+    }.items():
+        (one, alone), (two, together) = (timed(work, jobs=jobs) for jobs in (1, 2))
+        assert not isinstance(alone, dict) or alone == together
+        yield {"Work": name, "One core s": one, "Two cores s": two, "Ratio": one / two}

@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import causal_asp as ca
-from benchmarks.common import Rows, geometric_mean, in_child, networks, note, random_network, run_r, timed
+from benchmarks.common import Rows, geometric_mean, in_child, networks, note, run_r, timed
 from causal_asp.deadline import Deadline
+from causal_asp.domain.sampling import random_network
 from causal_asp.reason.queries import literal_facts, query_program
 from causal_asp.solvers.answer_sets import Program
 

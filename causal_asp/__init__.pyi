@@ -14,6 +14,7 @@ from .domain.model import ConflictError as ConflictError
 from .domain.model import Domain as Domain
 from .domain.observations import Observations as Observations
 from .domain.plain import plain_laws as plain_laws
+from .domain.sampling import random_network as random_network
 from .domain.sampling import sample as sample
 from .domain.scoring import Score as Score
 from .domain.scoring import score as score
@@ -64,6 +65,7 @@ from .report.fit_plots import plot_influences as plot_influences
 from .report.fit_plots import plot_predictions as plot_predictions
 from .report.fit_plots import plot_thresholds as plot_thresholds
 from .report.page import write_report as write_report
+from .report.solver_benchmark import solver_benchmark as solver_benchmark
 from .report.trial_plot import plot_trials as plot_trials
 from .report.value_plot import plot_value as plot_value
 from .theory.analysis import analyse as analyse

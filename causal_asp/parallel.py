@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import threading
+import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -46,6 +50,37 @@ def _quietly(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
         return function(*arguments)
 
 
+def _exit_with(parent: int) -> None:
+    """A worker would otherwise outlive a parent that was killed."""
+
+    def watch() -> None:
+        while psutil.pid_exists(parent) and os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    import psutil
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _spread(function: Callable[..., Any], tasks: Sequence[Sequence[Any]], jobs: int, order: str) -> Any:
+    from joblib import Parallel, delayed
+
+    local = {} if on_cluster() else {"initializer": _exit_with, "initargs": (os.getpid(),), "max_nbytes": None}
+    return Parallel(-1 if on_cluster() else jobs, return_as=order, **local)(
+        delayed(_quietly)(function, x) for x in tasks
+    )
+
+
+def race(function: Callable[..., Any], tasks: Sequence[Sequence[Any]]) -> Any:
+    """The first result. The other tasks are stopped, or on a cluster left to their own time limit."""
+    with (
+        warnings.catch_warnings(action="ignore"),
+        closing(_spread(function, tasks, len(tasks), "generator_unordered")) as results,
+    ):
+        return next(results)
+
+
 def run_tasks(function: Callable[..., Any], tasks: Sequence[Sequence[Any]], jobs: int | None, title: str) -> list[Any]:
     """`function(*task)` for each, in order. The results do not depend on where they ran."""
     if jobs is not None and jobs < 1:
@@ -61,9 +96,6 @@ def run_tasks(function: Callable[..., Any], tasks: Sequence[Sequence[Any]], jobs
             yield _quietly(function, tasks[done])
             done += 1
         if done < len(tasks):
-            from joblib import Parallel, delayed
-
-            calls = (delayed(_quietly)(function, task) for task in tasks[done:])
-            yield from Parallel(-1 if on_cluster() else jobs or -1, return_as="generator", max_nbytes=None)(calls)
+            yield from _spread(function, tasks[done:], jobs or -1, "generator")
 
     return list(track(results(), title, len(tasks)))

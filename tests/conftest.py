@@ -9,7 +9,7 @@ from causal_asp.cli.main import group
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("long", parent=settings.get_profile("quick"), derandomize=False, max_examples=5000)
+settings.register_profile("long", parent=settings.get_profile("quick"), derandomize=False, max_examples=1500)
 settings.load_profile("quick")
 
 

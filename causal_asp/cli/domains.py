@@ -13,6 +13,7 @@ from causal_asp.cli.shared import (
     check_output,
     command,
     gap_option,
+    grounding_options,
     load_domain,
     load_table,
     output_option,
@@ -95,7 +96,7 @@ def check(domain: str, data: str | None, time_limit: float, **layout: Any) -> Ou
     import causal_asp as ca
     from causal_asp.formats.lint import read_and_lint
 
-    model, slips = read_and_lint(domain, time_limit, **click.get_current_context().find_root().params)
+    model, slips = read_and_lint(domain, time_limit, **grounding_options())
     conflict = ca.find_conflict(model, time_limit=time_limit)
     lines = [f"Conflict: {conflict}." if conflict else "Consistent: every state has a successor (proved)."]
     result: dict[str, Any] = {"consistent": not conflict, "conflict": conflict}

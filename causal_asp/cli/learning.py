@@ -34,7 +34,9 @@ _MOST_LINES_BESIDE_A_FILE = 200
 @click.option(
     "--method", default="default", metavar="NAME", help="default, exact, elimination, exception-list or transparent."
 )
-@click.option("--solver", type=click.Choice(["sat", "clingo"]), default="sat", help="For the exact method.")
+@click.option(
+    "--solver", type=click.Choice(["sat", "clingo", "portfolio"]), default="sat", help="For the exact method."
+)
 @click.option("--kind", type=click.Choice(["mechanism", "summary"]), help="From a slow sensor. Default: the better.")
 @click.option("--noisy/--clean", default=None, help="Whether the data have errors. Default: decide from the data.")
 @time_limit_option()

@@ -19,7 +19,8 @@ _POSITIVE = click.FloatRange(min=0, min_open=True)
     "--grounding-seconds", type=_POSITIVE, metavar="S", help="Refuse a .lp file after this long. Default: 20."
 )
 @click.option("--grounding-gb", type=_POSITIVE, metavar="GB", help="Refuse a .lp file at this much memory. Default: 2.")
-def group(**limits: float | None) -> None:
+@click.option("--scheduler", metavar="ADDRESS", help="Send parallel work to this Dask scheduler.")
+def group(**limits: object) -> None:
     """Learn causal laws from observations, reason with them, and solve Markov chains exactly.
 
     A DOMAIN is a file, or a shipped example such as example:greenhouse.

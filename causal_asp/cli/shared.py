@@ -14,6 +14,7 @@ import click
 
 from causal_asp.cli.status_line import StatusLine
 from causal_asp.errors import CausalAspError, InputError, NoDomainError, OutOfTimeError
+from causal_asp.parallel import cluster
 from causal_asp.progress import watch_progress
 
 if TYPE_CHECKING:
@@ -37,7 +38,11 @@ def command(function: Callable[..., Output | None]) -> click.Command:
     @functools.wraps(function)
     def run(as_json: bool, **options: Any) -> None:
         try:
-            with StatusLine() as status_line, watch_progress(status_line.update):
+            with (
+                StatusLine() as status_line,
+                watch_progress(status_line.update),
+                cluster(_global_options()["scheduler"]),
+            ):
                 output = function(**options)
                 text = output and (json.dumps(output.data(), default=_plain) if as_json else str(output.text()))
         except (CausalAspError, MemoryError) as error:
@@ -67,10 +72,18 @@ def wants_json() -> bool:
     return bool(click.get_current_context().params["as_json"])
 
 
+def _global_options() -> dict[str, Any]:
+    return click.get_current_context().find_root().params
+
+
+def grounding_options() -> dict[str, Any]:
+    return {name: _global_options()[name] for name in ("grounding_seconds", "grounding_gb")}
+
+
 def load_domain(path: str) -> Domain:
     from causal_asp.formats.domains import read_domain
 
-    return read_domain(path, **click.get_current_context().find_root().params)
+    return read_domain(path, **grounding_options())
 
 
 def check_output(output: str | None, *inputs: str | None) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any
 
 import click
@@ -190,3 +191,21 @@ def conjecture(claim: str, **bounds: Any) -> Output:
     laws = found.counterexample and list(map(str, found.counterexample.laws))
     status = CHECK_FAILED if found.counterexample else OUT_OF_TIME * found.timed_out
     return Output(lambda: found, lambda: vars(found) | {"counterexample": laws}, status)
+
+
+@command
+@click.argument("folder")
+@click.option("--grades", type=click.IntRange(1, 20), default=5, show_default=True, help="Sizes in each family.")
+@time_limit_option(10)
+@seed_option()
+@click.option("--jobs", type=_COUNT, default=1, help="Solvers to run at once. Default: 1, for fair times.")
+def solver_benchmark(folder: str, **details: Any) -> Output:
+    """Write instance families as .lp and DIMACS, time clingo and python-sat on them, and draw a cactus plot."""
+    import causal_asp as ca
+
+    timings = ca.solver_benchmark(folder, **details)
+    solved = Counter(timing.solver for timing in timings if timing.seconds is not None)
+    lines = [
+        f"{solver}: {count} of {len({x.instance for x in timings})} solved" for solver, count in solved.most_common()
+    ]
+    return Output(lambda: "\n".join([*lines, f"Wrote {folder}."]), lambda: {"timings": [x._asdict() for x in timings]})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any
 
@@ -27,6 +27,7 @@ from causal_asp.domain.states import (
 )
 from causal_asp.errors import InputError, abridged
 
+TALL_CELLS = 15 * 10**7
 _BY_CELL = ("before", "after", "before_known", "after_known", "fixed", "before_level", "after_level")
 _BY_ROW = (*_BY_CELL, "gap", "action", "run", "lines")
 
@@ -92,6 +93,15 @@ class Observations:
         if isinstance(part.gap, np.ndarray):
             part.gap = as_gap(part.gap)
         return part
+
+    @property
+    def is_tall(self) -> bool:
+        return len(self) * len(self.fluents) > TALL_CELLS
+
+    def chunks(self) -> Iterator[Observations]:
+        """The rows in parts that each take little memory."""
+        height = max(1, TALL_CELLS // 10 // len(self.fluents))
+        return (self[start : start + height] for start in range(0, len(self), height)) if self.is_tall else iter([self])
 
     def at_gap(self, gap: Any) -> Observations:
         """The same rows, taken to be `gap` steps apart."""

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from causal_asp.domain.builder import DomainBuilder
 from causal_asp.domain.gaps import as_gap
+from causal_asp.domain.laws import Literal
 from causal_asp.domain.model import Domain
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.states import States
@@ -49,3 +51,17 @@ def sample(domain: Domain, count: int, gap: Any = None, *, seed: int | np.random
         gap = random.integers(gap.start, gap.stop, count)
     action = [domain.actions[i] for i in random.integers(len(domain.actions), size=count)] if domain.actions else None
     return Observations(before, domain.predict(before, gap, action=action), domain.fluents, gap, action=action)
+
+
+def random_network(fluents: int, seed: int, most_literals: int = 4) -> Domain:
+    """Each fluent has one to three laws of up to `most_literals` literals, and is otherwise false."""
+    random, builder = generator(seed), DomainBuilder()
+    names = [f"g{index}" for index in range(fluents)]
+    for name in names:
+        bodies = [
+            random.choice(fluents, random.integers(most_literals) + 1, replace=False)
+            for _ in range(random.integers(1, 4))
+        ]
+        terms = [tuple(Literal(names[i], bool(random.random() < 0.7)) for i in body) for body in bodies]
+        builder.assign(Literal(name), terms)
+    return builder.build(names)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from causal_asp.domain.binarise import as_row, find_thresholds
 from causal_asp.domain.observations import Observations
+from causal_asp.domain.packed import PackedObservations
 from causal_asp.domain.states import Indices, States
 from causal_asp.errors import InputError
 
@@ -19,7 +20,7 @@ _USUAL_MOST_STEPS = 12
 
 @dataclass
 class Samples:
-    """Measured states, a row each, and which rows pair up. An unknown level is NaN."""
+    """Measured states, a row each, and which rows pair up. An unknown level is NaN; bytes are packed pairs."""
 
     fluents: Sequence[str]
     levels: NDArray[Any]
@@ -44,6 +45,10 @@ class Samples:
         if gap is None and self.time is not None:
             gap, rule = gaps_from_intervals(self.time[self.second] - self.time[self.first])
             notes.append(rule)
+        if self.levels.dtype == np.uint8:
+            packed = PackedObservations.of(self.levels, self.fluents, self.gap if gap is None else gap)
+            packed.lines, packed.notes = self.lines, tuple(notes)
+            return packed
         thresholds: dict[str, float] = {}
         states: Any = self.levels
         known: Any = None

@@ -25,7 +25,7 @@ def _is_header(row: Row) -> bool:
     return is_pairs_header(row) or is_midas_header(row) or is_series_header(row)
 
 
-def _read_samples(source: Any, genes: str | None, series_length: int | None, binarise: Any) -> Samples:
+def _read_samples(source: Any, genes: str | None, series_length: int | None, binarise: Any, alone: bool) -> Samples:
     table = Table(source, _is_header)
     before, after = side_columns(table, "before"), side_columns(table, "after")
     if is_midas_header(table.header):
@@ -33,7 +33,7 @@ def _read_samples(source: Any, genes: str | None, series_length: int | None, bin
     paired = is_pairs_header(table.header) or any(
         name.casefold().startswith(("before.", "after.")) for name in table.header
     )
-    samples = read_pairs(table, before, after) if paired else read_series(table, genes, series_length)
+    samples = read_pairs(table, before, after, alone) if paired else read_series(table, genes, series_length)
     if binarise is None:
         _refuse_stray_values(table, samples)
     return samples
@@ -42,7 +42,7 @@ def _read_samples(source: Any, genes: str | None, series_length: int | None, bin
 def _refuse_stray_values(table: Table, samples: Samples) -> None:
     """A slip in a 0/1 table, or the levels of a multi-valued model, must not pass for measurements."""
     levels = samples.levels
-    if levels.dtype == bool or len(np.unique(head := levels[:2000][~np.isnan(levels[:2000])])) > 50:
+    if levels.dtype.kind in "bu" or len(np.unique(head := levels[:2000][~np.isnan(levels[:2000])])) > 50:
         return
     stray = ~((levels == 0) | (levels == 1) | np.isnan(levels))
     values = np.unique(np.append(head, levels[stray][:2000]))
@@ -69,7 +69,7 @@ def read_observations(
         raise InputError("give at least one table, and for genes 'rows' or 'columns'")
     if isinstance(binarise, str | os.PathLike) and binarise not in METHODS and extension(binarise)[1:2].isalpha():
         binarise = read_thresholds(binarise)
-    parts = [_read_samples(one, genes, series_length, binarise) for one in sources]
+    parts = [_read_samples(one, genes, series_length, binarise, len(sources) == 1) for one in sources]
     with in_file(sources[0] if len(sources) == 1 and isinstance(sources[0], str | os.PathLike) else "the tables"):
         return joined_samples(parts).observations(gap, binarise)
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 import numpy as np
 
 from causal_asp.domain.gaps import Gap, as_gap, gap_text
-from causal_asp.domain.observations import Observations
+from causal_asp.domain.observations import TALL_CELLS, Observations
 from causal_asp.domain.series import Samples
 from causal_asp.domain.states import Indices, States, columns_of
 from causal_asp.errors import InputError, UnknownNameError, abridged, in_file
@@ -48,8 +48,8 @@ def side_columns(table: Table, side: str) -> dict[str, int]:
     return columns
 
 
-def read_pairs(table: Table, before: dict[str, int], after: dict[str, int]) -> Samples:
-    """`before` and `after` give each fluent's column."""
+def read_pairs(table: Table, before: dict[str, int], after: dict[str, int], alone: bool = False) -> Samples:
+    """`before` and `after` give each fluent's column. A tall table that is read `alone` may stay packed."""
     table.refuse_repeats()
     for side, names, others in (("after", before, after), ("before", after, before)):
         for name in (name for name in names if name not in others):
@@ -57,11 +57,11 @@ def read_pairs(table: Table, before: dict[str, int], after: dict[str, int]) -> S
     columns = [*before.values(), *(after[name] for name in before)]
     labels = {name: column for name in _LABELS if (column := table.column(name)) is not None and column not in columns}
     notes = _ignored_columns(table, {*columns, *labels.values()})
-    cells = table.read(columns, list(labels.values()))
+    cells = table.read(columns, list(labels.values()), 2 * TALL_CELLS if alone and not labels else np.inf)
     texts, lines = {name: cells.texts[column] for name, column in labels.items()}, cells.lines
     return Samples(
         list(before),
-        np.ascontiguousarray(cells.numbers).reshape(-1, len(before)),
+        cells.numbers if cells.packed else np.ascontiguousarray(cells.numbers).reshape(-1, len(before)),
         slice(0, None, 2),
         slice(1, None, 2),
         lines,

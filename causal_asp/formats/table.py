@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import os
 import re
 from collections import Counter
@@ -34,6 +35,8 @@ class Cells(NamedTuple):
     texts: dict[int, list[str]]
     lines: NDArray[np.int64]
     blank_above: NDArray[np.bool_]
+    packed: bool
+    """Whether `numbers` are bools packed along each row."""
 
 
 class Table:
@@ -70,7 +73,9 @@ class Table:
             if count > 1:
                 self.fail(f"the column '{name}' is repeated")
 
-    def read(self, numbers: Sequence[int], texts: Sequence[int] = ()) -> Cells:
+    def read(self, numbers: Sequence[int], texts: Sequence[int] = (), pack_over: float = math.inf) -> Cells:
+        """A table of 0 and 1 with more than `pack_over` cells comes packed."""
+        packed, rows = False, 0
         parts, lines, blanks, labels = [], [], [], {column: list[str]() for column in texts}
         for block in self.blocks():
             parts.append(cells := block.numbers(numbers))
@@ -78,13 +83,15 @@ class Table:
                 parts[-1] = cells.view(bool) if cells.max() <= 1 else cells.astype(np.float32)
             elif np.isinf(cells).any():
                 block.reject(np.isinf(cells), numbers, "is not a finite number")
+            if (rows := rows + len(cells)) * len(numbers) > pack_over:
+                packed, pack_over = _pack_in_place(parts, len(numbers), pack_over)
             for column, column_texts in labels.items():
                 column_texts += [text.removeprefix("'") if "'" in text else text for text in block.texts(column)]
             lines.append(block.lines)
             blanks.append(block.blank_lines)
         numbered = np.concatenate(lines)
         passed = np.searchsorted(np.concatenate(blanks), numbered)
-        return Cells(_stacked(parts), labels, numbered, np.diff(passed, prepend=0) > 0)
+        return Cells(_stacked(parts), labels, numbered, np.diff(passed, prepend=0) > 0, packed)
 
     def fail(self, cause: str, line: int | None = None) -> NoReturn:
         raise InputError(cause, self.path, int(line or self.header_line))
@@ -110,6 +117,17 @@ class Table:
                 announce("Reading", stream.tell(), size if stream.tell() <= size else None)
         if not rows:
             self.fail("the table has a header but no rows")
+
+
+def _pack_in_place(parts: list[NDArray[Any]], width: int, limit: float) -> tuple[bool, float]:
+    """Pack every part if all are 0 and 1; or else unpack any, and set a limit that stops further tries."""
+    binary = all(part.dtype.kind in "bu" or ((part == 0) | (part == 1)).all() for part in parts)
+    for index, part in enumerate(parts):
+        if binary != (part.dtype == np.uint8):
+            parts[index] = (
+                np.packbits(part != 0, axis=1) if binary else np.unpackbits(part, axis=1, count=width).view(bool)
+            )
+    return binary, limit if binary else math.inf
 
 
 def _stacked(parts: list[NDArray[Any]]) -> NDArray[Any]:

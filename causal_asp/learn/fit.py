@@ -27,9 +27,9 @@ _MOST_CELLS_COMPARED = 3 * 10**8
 
 def rows_to_hold_out(data: Observations) -> States:
     groups = trust.groups_of(data)
-    labels = np.unique(groups)
+    labels = range(groups.max() + 1)
     count = min(round(_HELD_OUT_SHARE * len(labels) + 0.2), _MOST_HELD_OUT) * (len(data) >= 10)
-    return np.isin(groups, np.random.default_rng(0).choice(labels, count, replace=False))
+    return np.isin(groups, np.random.default_rng(0).choice(len(labels), count, replace=False))
 
 
 @dataclass
@@ -105,7 +105,7 @@ class Fit:
     @cached_property
     def misfit_rows(self) -> Indices:
         """The training rows that the laws do not reproduce."""
-        return np.flatnonzero(judge(self.domain, self.data)[0].any(axis=1))
+        return np.flatnonzero(np.concatenate([judge(self.domain, rows)[0].any(axis=1) for rows in self.data.chunks()]))
 
     @property
     def misfits(self) -> int:
@@ -114,8 +114,11 @@ class Fit:
     @cached_property
     def support(self) -> dict[Law, int]:
         """For each law, the training steps in which it fires and its head then holds. Hidden steps are predicted."""
-        counts = [self._support_in(single_steps(self.domain, rows)) for rows in self.data.completions()]
-        return {law: min(count[law] for count in counts) for law in counts[0]}
+        support = dict.fromkeys(self.domain.laws, 0)
+        for chunk in self.data.chunks():
+            counts = [self._support_in(single_steps(self.domain, rows)) for rows in chunk.completions()]
+            support = {law: total + min(count[law] for count in counts) for law, total in support.items()}
+        return support
 
     def _support_in(self, steps: Observations) -> dict[Law, int]:
         after, informative = pack(steps.after), steps.informative()

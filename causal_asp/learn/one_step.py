@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from causal_asp.deadline import Deadline
 from causal_asp.domain.bits import count_bits, unpack
-from causal_asp.domain.observations import Observations
+from causal_asp.domain.observations import TALL_CELLS, Observations
 from causal_asp.learn.fit import Fit
 from causal_asp.learn.knowledge import Knowledge
 from causal_asp.learn.rules.learner import NOISE_DOUBT, Examples, Rule, RuleLearner
@@ -31,6 +34,15 @@ def learn_directly(
     jobs: int | None,
     **details: Any,
 ) -> Fit:
+    if data.is_tall:
+        return _learn_tall(
+            data,
+            seed,
+            deadline,
+            partial(
+                learn_directly, knowledge=knowledge, deadline=deadline, noisy=noisy, seed=seed, jobs=jobs, **details
+            ),
+        )
     learner, rows = knowledge.learner(deadline, seed, jobs), data.without_doubtful()
     noisy = True if noisy is None and rows.thresholds and not _sharp(rows, data) else noisy
     rules = (
@@ -54,6 +66,19 @@ def learn_directly(
         timed_out=learner.cut_short,
         remarks=remarks,
     )
+
+
+def _learn_tall(data: Observations, seed: int, deadline: Deadline, learn: Callable[[Observations], Fit]) -> Fit:
+    """Learn from some rows, and again with those that the laws misfit, so that the table is never unpacked whole."""
+    most = max(1, TALL_CELLS // 16 // len(data.fluents))
+    rows = np.sort(np.random.default_rng(seed).choice(len(data), min(most, len(data)), replace=False))
+    while True:
+        fit = replace(learn(data[rows]), data=data)
+        fresh = rows[:0] if fit.noisy else np.setdiff1d(fit.misfit_rows, rows)[:most]
+        if not len(fresh) or deadline.passed or len(rows) > 8 * most:
+            fit.timed_out |= bool(len(fresh)) and deadline.passed
+            return fit
+        rows = np.union1d(rows, fresh)
 
 
 def _sharp(rows: Observations, data: Observations) -> bool:

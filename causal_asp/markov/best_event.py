@@ -57,4 +57,4 @@ def best_event(
     best = min(
         (minimize(loss, guess, jac=True, bounds=bounds, method="L-BFGS-B") for guess in guesses), key=lambda x: x.fun
     )
-    return dict(zip(a.states, (np.round(best.x, 4) * ~both[0].ended).tolist()))
+    return dict(zip(a.states, (best.x * ~both[0].ended).tolist()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from causal_asp.deadline import Deadline
@@ -10,8 +11,10 @@ from causal_asp.domain.laws import Literal, describe_body
 from causal_asp.domain.model import Domain
 from causal_asp.errors import InputError
 from causal_asp.reason.circuit import DomainCircuit
+from causal_asp.solvers.gates import constant
 from causal_asp.solvers.programs import encoding
-from causal_asp.solvers.terms import term
+from causal_asp.solvers.terms import literal_term
+from causal_asp.solvers.unrolling import Run
 
 
 @dataclass(frozen=True)
@@ -33,18 +36,30 @@ def find_opaque_change(domain: Domain, gap: int, *, time_limit: float | None = 6
     """A witness that the sensor is not transparent, or None once the solver has proved that it is, from every start."""
     if not isinstance(gap := as_gap(gap), int):  # type: ignore[assignment]
         raise InputError("transparency needs a gap of a definite number of steps")
-    circuit = DomainCircuit(domain, Deadline(time_limit), encoding("theory/support"), [("supported", 2)])
-    steps = circuit.steps_in(gap)
-    sat, run = circuit.sat, circuit.free_run()
-    circuit.without_conflicts(run, steps)
-    for column, name in enumerate(domain.fluents):
-        (first,), (second,) = run.state(0, [column]), run.state(steps, [column])
-        for sign, text in ((1, term(name)), (-1, f"neg({term(name)})")):
-            atom = circuit.step.program.atoms.get(f"supported({text},0)", 0)
-            if sat.solve([-sign * first, sign * second, -run.atom(atom, 0), -run.atom(atom, steps)]):
-                before, action = circuit.state_in_model(run, 0), circuit.action_in_model(run.does)
-                states = (
-                    dict(zip(domain.fluents, x.tolist())) for x in (before, domain.predict(before, gap, action=action))
-                )
-                return OpaqueChange(next(states), next(states), Literal(name, sign > 0), action)
+    circuit, run, changes = opaque_changes(domain, gap, Deadline(time_limit))
+    for literal, assumptions in changes:
+        if circuit.sat.solve(assumptions):
+            start, action = circuit.state_in_model(run, 0), circuit.action_in_model(run.does)
+            before, after = (
+                dict(zip(domain.fluents, x.tolist())) for x in (start, domain.predict(start, gap, action=action))
+            )
+            return OpaqueChange(before, after, literal, action)
     return None
+
+
+def opaque_changes(
+    domain: Domain, gap: int, deadline: Deadline
+) -> tuple[DomainCircuit, Run, Iterator[tuple[Literal, list[int]]]]:
+    """For each literal, lazily, what holds of a run in which it becomes true with no visible cause."""
+    circuit = DomainCircuit(domain, deadline, encoding("theory/support"), [("supported", 2)])
+    steps, run = circuit.steps_in(gap), circuit.free_run()
+    circuit.without_conflicts(run, steps)
+
+    def conditions(literal: Literal) -> list[int]:
+        first, second = (
+            run.state(time, [domain.column[literal.name]])[0] * constant(literal.positive) for time in (0, steps)
+        )
+        atom = circuit.step.program.atoms.get(f"supported({literal_term(domain, literal)},0)", 0)
+        return [-first, second, -run.atom(atom, 0), -run.atom(atom, steps)]
+
+    return circuit, run, ((literal, conditions(literal)) for literal in domain.laws_by_head)

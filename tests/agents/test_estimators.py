@@ -73,7 +73,7 @@ def test_the_time_limited_judge_equals_the_solver_on_a_chain_with_a_clock():
 
 def test_exact_gradients_find_twostages_bottleneck():
     event = ca.best_event(ca.twostage(), target="done", reward="reward")
-    assert all(phi == pytest.approx(state.startswith("B"), abs=0.01) for state, phi in event.items())
+    assert all(phi == pytest.approx(float(state.startswith("B")), abs=0.01) for state, phi in event.items())
     a, b = ca.twostage("3/5"), ca.twostage("1/5")
     best = ca.mediate(a, b, ca.best_event(a, b, "done", "reward"), "done", "reward").nie
     assert best >= ca.mediate(a, b, "B", "done", "reward").nie - 1e-3

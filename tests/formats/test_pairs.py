@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -100,3 +101,24 @@ def test_a_failed_write_leaves_the_old_file(file):
         stream.write(b"half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in Path().iterdir()] == ["precious"]
+
+
+@pytest.mark.parametrize("hole", [False, True])
+def test_a_tall_table_stays_packed_and_learns_the_same(hole, file, monkeypatch):
+    world = ca.Domain("abcdefghijk", ["a, b, c, d, e, f, g, h -> k", "i -> not j"])
+    data = ca.sample(world, 6000)
+    data.after_known = np.arange(66_000).reshape(6000, 11) != 65_000 if hole else None
+    ca.write_observations(data, "tall.csv")
+    expected = ca.learn(data)
+    for module in ("domain.observations", "formats.pairs", "learn.one_step"):
+        monkeypatch.setattr(sys.modules[f"causal_asp.{module}"], "TALL_CELLS", 40_000)
+    monkeypatch.setattr(sys.modules["causal_asp.formats.table"], "_BLOCK_BYTES", 10_000)
+    tall = ca.read_observations("tall.csv")
+    assert (
+        hasattr(tall, "bits") != hole
+        and (tall.before == data.before).all()
+        and (tall[5:9].after == data.after[5:9]).all()
+    )
+    fit = ca.learn(tall)
+    assert fit.domain == world and fit.misfits == 0 and fit.held_out.wrong == 0
+    assert sorted(fit.support.values()) == sorted(expected.support.values())

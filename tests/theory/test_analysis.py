@@ -149,3 +149,8 @@ def test_the_repaired_learner_and_the_open_question():
         assert ca.learn(data, method="transparent", max_regulators=2).misfits == 0
         found = one_step_domain(data, 2)
         assert found is None or (found.predict(states, 3) == data.after).all()
+
+
+def test_every_solver_gives_each_instance_familys_known_answer(cli):
+    assert cli("solver-benchmark", "bench", "--grades", 1, "--time-limit", 60).count("4 of 4 solved") == 6
+    assert "not empty" in cli("solver-benchmark", "bench", status=2)

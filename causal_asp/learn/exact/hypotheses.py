@@ -24,6 +24,7 @@ from causal_asp.learn.exact.layout import Layout
 from causal_asp.learn.exact.part import ClashError, Part, independent_parts, merged, size_of
 from causal_asp.learn.exact.search import Search
 from causal_asp.learn.knowledge import Knowledge
+from causal_asp.parallel import race
 from causal_asp.progress import track
 from causal_asp.solvers.gates import constant
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 USUAL_MAX_LAWS = 8
 """For a fluent, where a question needs a bound and none is given. Any behaviour of four fluents fits in it."""
 
+SOLVERS = ("sat", "clingo", "portfolio")
 _GUESS_SECONDS = 5.0
 
 
@@ -110,9 +112,12 @@ class Hypotheses:
 
     def smallest(self, solver: str = "sat") -> Domain:
         """The domain with the fewest literals. If time runs out, `best_so_far` has the smallest that was found."""
-        if solver not in ("sat", "clingo"):
-            raise UnknownNameError("solver", solver, ("sat", "clingo"))
-        self.fitting()
+        if solver not in SOLVERS:
+            raise UnknownNameError("solver", solver, SOLVERS)
+        fitting = self.fitting()
+        if solver == "portfolio":
+            problem = self.observed, self.knowledge, self.deadline.share(1).seconds, fitting
+            return race(_smallest, [(*problem, name) for name in SOLVERS[:-1]])
         for part in track(
             sorted(self.parts, key=lambda part: size_of(part.fitting(), part.fluents)), "Proving", len(self.parts)
         ):
@@ -227,3 +232,7 @@ class Hypotheses:
     def as_dimacs(self, max_size: int | None = None) -> str:
         """Satisfiable exactly when such a domain fits, of at most `max_size` literals if that is given."""
         return "\n".join([*as_dimacs(self._whole(), self.data, max_size), ""])
+
+
+def _smallest(data: Observations, knowledge: Knowledge, time_limit: float, guess: Domain, solver: str) -> Domain:
+    return Hypotheses(data, knowledge, time_limit, guess).smallest(solver)

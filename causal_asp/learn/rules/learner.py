@@ -23,7 +23,16 @@ from causal_asp.learn.rules.formulas import CLOSE, OR, ROOT, Tokens
 from causal_asp.learn.rules.moves import NO_LITERAL
 from causal_asp.learn.rules.regulator_prior import MAX_CREDIBLE, RegulatorPrior, allowed_arrays, make_prior
 from causal_asp.learn.rules.search import ERRORS, SCORE, SETTLED, improve_formulas
-from causal_asp.learn.rules.workspace import CAPACITY, FLUENTS, MOST_REGULATORS, Sample, make_sample, make_workspace
+from causal_asp.learn.rules.workspace import (
+    CAPACITY,
+    FLUENTS,
+    MOST_REGULATORS,
+    Sample,
+    Workspace,
+    make_sample,
+    make_workspace,
+)
+from causal_asp.parallel import on_cluster, run_tasks
 from causal_asp.progress import announce
 
 NOISE_DOUBT = 1.5
@@ -33,6 +42,7 @@ _FIRST_ROWS = 2048
 _NOISY_ROWS = 16384
 _MISFITS_A_ROUND = 128
 _ROUNDS = 8
+_CLUSTER_TASKS = 32
 _QUICK, _THOROUGH = 0.5, 4.0
 _EXCEPTION_MARGIN = 4
 """An exception has log2(rows) + this many literals, so it fires by chance in a sixteenth of a row per table."""
@@ -80,6 +90,36 @@ class Rule:
     tokens: list[int]
     force_true: Sequence[list[int]] = ()
     force_false: Sequence[list[int]] = ()
+
+
+class _Pass(NamedTuple):
+    """What the targets' searches share. Each has its own random stream, so where it runs changes nothing."""
+
+    sample: Sample
+    outputs: Words
+    counted: Words
+    prior: RegulatorPrior
+    error_price: int
+    seed: int
+    most_regulators: int
+
+    def workspace(self) -> Workspace:
+        space = make_workspace(self.sample)
+        space.tally[FLUENTS], space.tally[MOST_REGULATORS] = len(self.outputs), self.most_regulators
+        return space
+
+    def improve(self, space: Workspace, targets: Indices, patience: float, state: Sequence[Any]) -> None:
+        improve_formulas(
+            space, targets, self.outputs, self.counted, self.prior, patience, self.error_price, self.seed, *state
+        )
+
+    def apart(self, targets: Indices, patience: float, rows: list[Any]) -> list[Any]:
+        """For a worker, which is sent only these targets' rows of the state."""
+        state = [np.zeros((len(self.outputs), part.shape[1]), part.dtype) for part in rows]
+        for array, part in zip(state, rows):
+            array[targets] = part
+        self.improve(self.workspace(), targets, patience, state)
+        return [array[targets] for array in state]
 
 
 class RuleLearner:
@@ -157,28 +197,33 @@ class RuleLearner:
     ) -> None:
         """One pass over these targets, under the prior that the formulas so far suggest."""
         _, outputs, counted = examples.packed
-        prior = self.prior()
-        sample, seed, local = examples.sample, int(self.random.integers(1 << 40)), threading.local()
+        most = self.inputs if self.most_regulators is None else self.most_regulators
+        search = _Pass(
+            examples.sample, outputs, counted, self.prior(), error_price, int(self.random.integers(1 << 40)), most
+        )
+        state, title = (self.formulas, self.credible, self.report), "Learning" if patience < 1 else "Refining"
+        if on_cluster() and self.jobs != 1 and len(targets):
+            parts = np.array_split(targets, min(len(targets), _CLUSTER_TASKS))
+            effort = 0.0 if self.deadline.passed else patience
+            tasks = [(part, effort, [array[part] for array in state]) for part in parts]
+            for part, improved in zip(parts, run_tasks(search.apart, tasks, None, title)):
+                for array, rows in zip(state, improved):
+                    array[part] = rows
+            return
+        local = threading.local()
 
         def improve_batch(batch: Indices) -> int:
             if not hasattr(local, "space"):
-                local.space = make_workspace(sample)
-                local.space.tally[FLUENTS] = len(self.everything)
-                local.space.tally[MOST_REGULATORS] = (
-                    self.inputs if self.most_regulators is None else self.most_regulators
-                )
+                local.space = search.workspace()
             late = self.deadline.passed
             self.cut_short |= late
-            state = self.formulas, self.credible, self.report
-            effort = 0.0 if late else patience
-            improve_formulas(local.space, batch, outputs, counted, prior, effort, error_price, seed, *state)
+            search.improve(local.space, batch, 0.0 if late else patience, state)
             return len(batch)
 
         size, done = 32 if patience < 1 else 4, 0
-        for count in map_threads(
-            improve_batch, [targets[i : i + size] for i in range(0, len(targets), size)], self.jobs
-        ):
-            announce("Learning" if patience < 1 else "Refining", done := done + count, len(targets))
+        batches = [targets[i : i + size] for i in range(0, len(targets), size)]
+        for count in map_threads(improve_batch, batches, self.jobs):
+            announce(title, done := done + count, len(targets))
 
     def wrong(self, examples: Examples, targets: Indices) -> Words:
         inputs, outputs, counted = examples.packed
