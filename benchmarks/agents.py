@@ -26,7 +26,7 @@ _PRINTED = {
     "The paper's tables 1 and 2": (0.43, 0.0, 0.65, 0.87, 0.094, 0.23, 0.28, 0.05),
     "The paper's, cross-entropy": (0.69, 0.12, 0.25, 0.22, -0.018, 0.23, 0.27, 0.04),
 }
-_FASTER = {"paper": True, "rate": 3e-4, "event_rate": 0.01}
+_FASTER = {"paper": True, "rate": 4.5e-5, "event_rate": 0.01}
 
 
 def _means(runs) -> dict[str, float]:

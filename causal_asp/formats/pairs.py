@@ -54,6 +54,8 @@ def read_pairs(table: Table, before: dict[str, int], after: dict[str, int], alon
     for side, names, others in (("after", before, after), ("before", after, before)):
         for name in (name for name in names if name not in others):
             table.fail(f"'{name}' has no column '{side}.{name}' ({UnknownNameError('name', name, others).cause})")
+    if not before:
+        table.fail("a column named before. or after. needs a fluent's name after the dot")
     columns = [*before.values(), *(after[name] for name in before)]
     labels = {name: column for name in _LABELS if (column := table.column(name)) is not None and column not in columns}
     notes = _ignored_columns(table, {*columns, *labels.values()})

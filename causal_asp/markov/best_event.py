@@ -53,7 +53,13 @@ def best_event(
             return 0.0, 0 * phi
 
     random, bounds = np.random.default_rng(seed), [(_MARGIN, 1 - _MARGIN)] * len(a)
-    guesses = (random.uniform(_MARGIN, 0.3 / (1 + attempt) ** 2, len(a)) for attempt in range(max(1, restarts)))
+    # From most guesses the NIE is negative, and the nearest way up is to an event that is certain and has none.
+    value = EventEquations(both[0], [ZERO, ONE], np.zeros(len(a), dtype=np.int64)).v.middle
+    promising = value > value @ start.middle + 1e-12
+    guesses = (
+        (0.5 * promising + random.uniform(0, 0.02, len(a))) / 2**attempt + _MARGIN
+        for attempt in range(max(1, restarts))
+    )
     best = min(
         (minimize(loss, guess, jac=True, bounds=bounds, method="L-BFGS-B") for guess in guesses), key=lambda x: x.fun
     )
