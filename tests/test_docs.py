@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import causal_asp as ca
 from causal_asp.cli.main import group
 
 ROOT = Path(__file__).parents[1]
@@ -40,3 +41,8 @@ def test_examples_and_links(page, file):
             names = test.globs
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists(), link
+
+
+def test_the_api_page_has_every_public_name():
+    listed = set(re.findall(r"`(\w+)", (ROOT / "docs" / "api.md").read_text(encoding="utf-8")))
+    assert set(ca.__all__) <= listed and all(callable(getattr(ca, name)) for name in ca.__all__)

@@ -8,10 +8,12 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from causal_asp.compiled import float_kernel, map_threads
 from causal_asp.errors import InputError
-from causal_asp.markov.graph import Indices, Mask
+from causal_asp.markov.graph import Indices
 from causal_asp.markov.numbers.balls import Floats
 from causal_asp.markov.process import Process
 
@@ -22,17 +24,27 @@ _TIE = 1e-12
 
 @float_kernel
 def _induct(
-    successor: Indices, chance: Floats, reward: Floats, ended: Mask, a: Floats, b: Floats, phi: Floats, horizon: int
-) -> tuple[Floats, Floats]:
-    """V; and V∞ and U1 under a, then V∞ and W under b, by (state, 4, event). An empty `b` is the best reply."""
-    states, actions, outcomes = successor.shape
-    values, table = np.zeros((2, states)), np.zeros((2, states, 4, LANES))
+    successor: Indices,
+    chance: Floats,
+    reward: Floats,
+    live: Indices,
+    a: Floats,
+    b: Floats,
+    phi: Floats,
+    horizon: int,
+    values: Floats,
+    table: Floats,
+) -> None:
+    """Fill in, for the `live` states and the last two steps, V; and V∞ and U1 under a, then V∞ and W under b.
+
+    An empty `b` is the best reply.
+    """
+    _, actions, outcomes = successor.shape
+    table = table.reshape(2, len(successor), 4, LANES)
     sums, option = np.empty((4, LANES)), np.empty((2, LANES))
     for step in range(horizon):
         now, later = np.uint64(step & 1), np.uint64(~step & 1)
-        for state in range(states):
-            if ended[state]:
-                continue
+        for state in live.view(np.uint64):
             value = 0.0
             for lane in range(LANES):
                 sums[0, lane] = sums[1, lane] = sums[3, lane] = 0.0
@@ -65,7 +77,16 @@ def _induct(
                 if_now = value if row % 2 else 1.0
                 for lane in range(LANES):
                     table[now, state, row, lane] = sums[row, lane] + phi[state, lane] * (if_now - sums[row, lane])
-    return values[~horizon & 1], table[~horizon & 1]
+
+
+def _separate_parts(process: Process) -> list[Indices]:
+    """Live states that never lead to each other, such as those of two layouts, are taken apart to stay in the cache."""
+    sources, targets = np.broadcast_arrays(np.arange(len(process))[:, None, None], process.successor)
+    linked = (process.chance > 0) & ~process.ended[targets]
+    graph = coo_array((np.ones(linked.sum()), (sources[linked], targets[linked])), shape=(len(process),) * 2)
+    live = np.flatnonzero(~process.ended)
+    labels = connected_components(graph, directed=False)[1][live]
+    return np.split(live[np.argsort(labels, kind="stable")], np.flatnonzero(np.diff(np.sort(labels))) + 1)
 
 
 def mediate_events(
@@ -78,13 +99,17 @@ def mediate_events(
     events = np.asarray(events).reshape(len(process), -1)
     if not ((events >= 0) & (events <= 1)).all():
         raise InputError("Φ must be between 0 and 1 in every state")
-    tables = process.successor, process.chance, process.reward, process.ended, process.policy(a)
+    tables = process.successor, process.chance, process.reward
+    first_policy, parts, last = process.policy(a), _separate_parts(process), ~process.horizon & 1
     second = np.zeros((0, 0)) if b is None else process.policy(b)
 
     def judge(first: int) -> list[dict[str, float | None]]:
         phi = np.zeros((len(process), LANES))
         phi[:, : events.shape[1] - first] = events[:, first : first + LANES]
-        value, others = _induct(*tables, second, phi, process.horizon)
+        values, table = np.zeros((2, len(process))), np.zeros((2, len(process), 4, LANES))
+        for live in parts:
+            _induct(*tables, live, first_policy, second, phi, process.horizon, values, table)
+        value, others = values[last], table[last]
         return [
             quantities(float(process.start @ value), *column)
             for column in np.tensordot(process.start, others, 1).T[: events.shape[1] - first].tolist()
