@@ -5,6 +5,7 @@ This equals `mediate` on the chain that has a copy of each state for each step, 
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from causal_asp.compiled import float_kernel, map_threads
+from causal_asp.domain.distinct import first_occurrences
 from causal_asp.errors import InputError
 from causal_asp.markov.graph import Indices
 from causal_asp.markov.numbers.balls import Floats
@@ -41,7 +43,7 @@ def _induct(
     """
     _, actions, outcomes = successor.shape
     table = table.reshape(2, len(successor), 4, LANES)
-    sums, option = np.empty((4, LANES)), np.empty((2, LANES))
+    sums, option = np.empty((4, LANES)), np.zeros((2, LANES))
     for step in range(horizon):
         now, later = np.uint64(step & 1), np.uint64(~step & 1)
         for state in live.view(np.uint64):
@@ -50,17 +52,16 @@ def _induct(
                 sums[0, lane] = sums[1, lane] = sums[3, lane] = 0.0
                 sums[2, lane] = 0.0 if len(b) else -1.0
             for action in range(actions):
-                for lane in range(LANES):
-                    option[0, lane] = option[1, lane] = 0.0
                 for outcome in range(outcomes):
                     p, r = chance[state, action, outcome], reward[state, action, outcome]
                     weight, target = a[state, action] * p, np.uint64(successor[state, action, outcome])
                     value += weight * (r + values[later, target])
+                    following, carried = table[later, target], 1.0 if outcome else 0.0
                     for lane in range(LANES):
-                        sums[0, lane] += weight * table[later, target, 0, lane]
-                        sums[1, lane] += weight * (table[later, target, 0, lane] * r + table[later, target, 1, lane])
-                        option[0, lane] += p * table[later, target, 2, lane]
-                        option[1, lane] += p * (r + table[later, target, 3, lane])
+                        sums[0, lane] += weight * following[0, lane]
+                        sums[1, lane] += weight * (following[0, lane] * r + following[1, lane])
+                        option[0, lane] = carried * option[0, lane] + p * following[2, lane]
+                        option[1, lane] = carried * option[1, lane] + p * (r + following[3, lane])
                 if len(b):
                     weight = b[state, action]
                     for lane in range(LANES):
@@ -68,10 +69,16 @@ def _induct(
                         sums[3, lane] += weight * option[1, lane]
                 else:
                     for lane in range(LANES):
-                        lead = option[0, lane] - sums[2, lane]
-                        better = (lead > _TIE) | ((lead >= -_TIE) & (option[1, lane] > sums[3, lane]))
-                        sums[2, lane] = option[0, lane] if better else sums[2, lane]
-                        sums[3, lane] = option[1, lane] if better else sums[3, lane]
+                        likelier, richer, chance_so_far, return_so_far = (
+                            option[0, lane],
+                            option[1, lane],
+                            sums[2, lane],
+                            sums[3, lane],
+                        )
+                        lead = likelier - chance_so_far
+                        better = np.float64((lead > _TIE) | ((lead >= -_TIE) & (richer > return_so_far)))
+                        sums[2, lane] = better * likelier + (1 - better) * chance_so_far
+                        sums[3, lane] = better * richer + (1 - better) * return_so_far
             values[now, state] = value
             for row in range(4):
                 if_now = value if row % 2 else 1.0
@@ -80,7 +87,7 @@ def _induct(
 
 
 def _separate_parts(process: Process) -> list[Indices]:
-    """Live states that never lead to each other, such as those of two layouts, are taken apart to stay in the cache."""
+    """Live states that never lead to each other, such as those of two layouts, are judged apart."""
     sources, targets = np.broadcast_arrays(np.arange(len(process))[:, None, None], process.successor)
     linked = (process.chance > 0) & ~process.ended[targets]
     graph = coo_array((np.ones(linked.sum()), (sources[linked], targets[linked])), shape=(len(process),) * 2)
@@ -99,23 +106,28 @@ def mediate_events(
     events = np.asarray(events).reshape(len(process), -1)
     if not ((events >= 0) & (events <= 1)).all():
         raise InputError("Φ must be between 0 and 1 in every state")
-    tables = process.successor, process.chance, process.reward
-    first_policy, parts, last = process.policy(a), _separate_parts(process), ~process.horizon & 1
-    second = np.zeros((0, 0)) if b is None else process.policy(b)
+    policies, last = (process.policy(a), np.zeros((0, 0)) if b is None else process.policy(b)), ~process.horizon & 1
 
-    def judge(first: int) -> list[dict[str, float | None]]:
-        phi = np.zeros((len(process), LANES))
-        phi[:, : events.shape[1] - first] = events[:, first : first + LANES]
-        values, table = np.zeros((2, len(process))), np.zeros((2, len(process), 4, LANES))
-        for live in parts:
-            _induct(*tables, live, first_policy, second, phi, process.horizon, values, table)
-        value, others = values[last], table[last]
-        return [
-            quantities(float(process.start @ value), *column)
-            for column in np.tensordot(process.start, others, 1).T[: events.shape[1] - first].tolist()
-        ]
+    def judge(live: Indices, patterns: Floats) -> Floats:
+        """This part's share of V, V∞, U1, V∞ under b and W, by event."""
+        phi, values, table = (
+            np.zeros((len(process), LANES)),
+            np.zeros((2, len(process))),
+            np.zeros((2, len(process), 4, LANES)),
+        )
+        phi[live, : len(patterns)] = patterns.T
+        _induct(process.successor, process.chance, process.reward, live, *policies, phi, process.horizon, values, table)
+        shares = np.tensordot(process.start[live], table[last, live], 1)
+        return np.vstack([np.full(LANES, process.start[live] @ values[last, live]), shares]).T[: len(patterns)]
 
-    return [found for block in map_threads(judge, range(0, events.shape[1], LANES), jobs) for found in block]
+    totals = np.zeros((events.shape[1], 5))
+    for live in _separate_parts(process):
+        # Many events differ only in other parts.
+        patterns = np.ascontiguousarray(events[live].T)
+        firsts, same = first_occurrences(patterns.view(bool))
+        blocks = [patterns[firsts[start : start + LANES]] for start in range(0, len(firsts), LANES)]
+        totals += np.vstack(list(map_threads(partial(judge, live), blocks, jobs)))[same]
+    return [quantities(*row) for row in totals.tolist()]
 
 
 def quantities(

@@ -21,7 +21,7 @@ from causal_asp.solvers.answer_sets import Program
 from causal_asp.solvers.programs import encoding
 
 MAX_STATES = 2_000_000
-_EVENTS_A_ROUND = 1024
+_CELLS_A_ROUND = 3 * 10**7
 
 
 def process_of(
@@ -113,12 +113,10 @@ def find_mediators(
     by_literal, distinct = np.packbits(holds.T, axis=1), dict[bytes, list[int]]()
     for chosen in sorted(found, key=lambda chosen: (len(chosen), sum(x & 1 for x in chosen), chosen)):
         distinct.setdefault(np.bitwise_and.reduce(by_literal[chosen]).tobytes(), chosen)
-    mediators, candidates = [], list(distinct.items())
-    for first in track(
-        range(0, len(candidates), _EVENTS_A_ROUND), "Judging events", -(-len(candidates) // _EVENTS_A_ROUND)
-    ):
+    mediators, candidates, width = [], list(distinct.items()), max(64, _CELLS_A_ROUND // len(process))
+    for first in track(range(0, len(candidates), width), "Judging events", -(-len(candidates) // width)):
         deadline.check()
-        some = candidates[first : first + _EVENTS_A_ROUND]
+        some = candidates[first : first + width]
         events = np.unpackbits([np.frombuffer(key, np.uint8) for key, _ in some], axis=1, count=len(process)).T
         for (_, chosen), exact in zip(some, mediate_events(process, a, b, events, jobs)):
             if exact["nie"] is not None:
