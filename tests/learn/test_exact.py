@@ -10,6 +10,8 @@ from pysat.formula import CNF
 from pysat.solvers import Solver
 
 import causal_asp as ca
+from causal_asp.deadline import clock
+from causal_asp.solvers.sat import Minimiser
 from tests.reference import all_states, random_network
 
 
@@ -169,9 +171,17 @@ def test_a_clash_names_its_lines(cli, file):
         ca.learn(ca.read_observations("pairs.csv"), method="exact")
 
 
-def test_running_out_of_time_keeps_the_best_domain_and_claims_no_proof():
+def test_running_out_of_time_keeps_the_best_domain_and_claims_no_proof(monkeypatch):
+    """The clock jumps when minimising starts, so that the machine's speed plays no part."""
+    minimise = Minimiser.solve
+
+    def an_hour_late(*arguments, **options):
+        monkeypatch.setattr(clock, "paused_seconds", clock.paused_seconds - 3600)
+        return minimise(*arguments, **options)
+
+    monkeypatch.setattr(Minimiser, "solve", an_hour_late)
     data = ca.sample(random_network(0, 14, most_laws=3), 400, 2)
-    fit = ca.learn(data, method="exact", time_limit=3)
+    fit = ca.learn(data, method="exact", time_limit=600)
     assert fit.timed_out and not fit.optimal and fit.misfits == 0
 
 
