@@ -90,6 +90,13 @@ def _genes_are_rows(table: Table) -> bool:
     return timed[0]
 
 
+def _is_fluent(table: Table, column: int) -> bool:
+    """A fluent may be called `run` or `day`. Its 0s and 1s then come in no order that a label's or a time's would."""
+    cells = "".join(row[column] if row[column] in ("0", "1") else "?" for row in table.sample)
+    orderly = re.fullmatch("0*1*|(01)*0?", cells)
+    return "?" not in cells and not orderly and table.header[column].casefold() not in ("time", "series")
+
+
 def read_series(table: Table, genes: str | None, length: int | None) -> Samples:
     if genes == "rows" or (genes is None and _genes_are_rows(table)):
         return _read_by_rows(table, length)
@@ -99,14 +106,14 @@ def read_series(table: Table, genes: str | None, length: int | None) -> Samples:
         )
     table.refuse_repeats()
     names = [name.casefold() for name in table.header]
-    time = next((index for index, name in enumerate(names) if _TIME.fullmatch(name)), None)
+    time = next((x for x, name in enumerate(names) if _TIME.fullmatch(name) and not _is_fluent(table, x)), None)
     for index, name in enumerate(names) if time is None else ():
         # T is also a gene, and an unnamed first column may only number the rows.
         seen = [row[index] for row in table.sample]
         counts = bool((found := _times(seen)) is not None and len(seen) > 2 and np.mean(np.diff(found[0]) > 0) > 0.6)
         counts |= table.header[index] == "t" and not set(seen) <= {"0", "1"}
         time = index if counts and (name == "t" or not (index or (name and is_number(seen[0])))) else time
-    labels = [index for index, name in enumerate(names) if _SERIES.fullmatch(name)]
+    labels = [index for index, name in enumerate(names) if _SERIES.fullmatch(name) and not _is_fluent(table, index)]
     extras = {name: names.index(name) for name in ("action", *_PERTURBATIONS) if name in names}
     named_rows = [0] if genes and time != 0 and not is_number(table.sample[0][0]) else []
     texts = {*labels, *extras.values(), *named_rows, *([] if time is None else [time])}

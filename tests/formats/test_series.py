@@ -134,3 +134,11 @@ def test_the_fields_own_files(corpus):
     }
     assert ca.count_fixed_points(ca.read_domain(corpus / "field" / "pyboolnet_davidich_yeast.bnet")) == 12
     assert any(name[0].isdigit() for name in ca.read_domain(corpus / "field" / "bbm105_guard_cell.bnet").fluents)
+
+
+def test_a_fluent_may_have_a_labels_name(file):
+    assert ca.read_observations(file("s.csv", "T,run,day\n0,0,1\n1,1,0\n1,0,0\n0,1,1\n0,1,1\n")).fluents == (
+        "T",
+        "run",
+        "day",
+    )
