@@ -30,6 +30,8 @@ def _knowledge(
 ) -> tuple[Knowledge, list[str]]:
     if not isinstance(data, Observations):
         raise InputError(f"the data must be Observations, as from read_observations, not {type(data).__name__}")
+    if (informative := data.informative()) is not None and not informative.any():
+        raise InputError("every second value is unknown or held, so there is nothing to learn from")
     notes: list[str] = []
     if isinstance(prior, str | os.PathLike):
         from causal_asp.formats.sif import read_prior

@@ -41,13 +41,13 @@ def learn_by_description_length(
     # What is worked out later has only the time that is left.
     left = max(deadline.remaining, 1e-3)
     fit.relearn = partial(relearn, time_limit=time_limit and 0.8 * left)
-
-    def second_opinion() -> list[str]:
-        if not fit.misfits and sum(count <= 2 for count in fit.support.values()) < 0.1 * len(data):
-            return []
-        from causal_asp.learn.slow.choice import suspect_mixed_gaps
-
-        return suspect_mixed_gaps(fit, knowledge, Deadline(min(0.2 * left, _SECOND_OPINION_SECONDS)), seed, jobs)
-
-    fit.second_opinion = second_opinion
+    fit.second_opinion = partial(_check_the_gap, knowledge, min(0.2 * left, _SECOND_OPINION_SECONDS), seed, jobs)
     return fit
+
+
+def _check_the_gap(knowledge: Knowledge, seconds: float, seed: int, jobs: int | None, fit: Fit) -> list[str]:
+    if not fit.misfits and sum(count <= 2 for count in fit.support.values()) < 0.1 * len(fit.data):
+        return []
+    from causal_asp.learn.slow.choice import suspect_mixed_gaps
+
+    return suspect_mixed_gaps(fit, knowledge, Deadline(seconds), seed, jobs)

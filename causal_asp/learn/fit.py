@@ -46,12 +46,17 @@ class Fit:
     remarks: list[str] = field(default_factory=list, repr=False)
     smallest_of: str | None = None
     """The class in which the solver proved that no smaller domain fits."""
-    second_opinion: Callable[[], list[str]] = field(default=list, repr=False)
+    second_opinion: Callable[[Fit], list[str]] | None = field(default=None, repr=False)
 
     @cached_property
     def notes(self) -> list[str]:
         """What the reader decided, and what the user should know. Some checks run only when this is first read."""
-        return [*self.data.notes, *self.remarks, *self.second_opinion(), *self._ambiguities()]
+        return [
+            *self.data.notes,
+            *self.remarks,
+            *(self.second_opinion(self) if self.second_opinion else ()),
+            *self._ambiguities(),
+        ]
 
     def _ambiguities(self) -> list[str]:
         pairs = [f"{a} from {abridged(others, 2)} for {b}" for (a, b), others in self.lookalikes.items()]

@@ -56,8 +56,7 @@ def learn_directly(
         and len(data.fluents) <= _MOST_FLUENTS_REPAIRED
         and len(data) <= _MOST_ROWS_REPAIRED
     ):
-        _repair_starts(learner, rows, True)
-        rules = learner.rules()
+        rules = _see_through_noise(learner, rows)
     remarks = _follow_levels(rules, learner, data, rows, knowledge) if learner.noisy and data.thresholds else []
     return Fit(
         knowledge.domain(rules, data, **details),
@@ -96,6 +95,16 @@ def _repair_starts(learner: RuleLearner, data: Observations, noisy: bool) -> Ref
         learner.improve(rows.direct_examples(), learner.everything, patience)
         rows.load(learner.formulas)
     return rows
+
+
+def _see_through_noise(learner: RuleLearner, data: Observations) -> list[Rule]:
+    """Where the noise is not of misread values, redrawn starts can prop up a wrong law. It fits the real ones worse."""
+    examples, before = Examples.of(data), learner.formulas.copy()
+    errors = count_bits(learner.wrong(examples, learner.everything))
+    _repair_starts(learner, data, True)
+    worse = count_bits(learner.wrong(examples, learner.everything)) > errors + 2 * np.sqrt(errors) + 4
+    learner.formulas[worse] = before[worse]
+    return learner.rules()
 
 
 def _fit_incomplete(learner: RuleLearner, data: Observations, noisy: bool | None) -> list[Rule]:

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -89,3 +91,13 @@ def test_held_out_rows_are_not_learned_from():
 def test_the_number_of_threads_changes_nothing():
     data = ca.sample(random_network(2, 120, most_laws=4, most_literals=5), 150)
     assert ca.learn(data, jobs=1).domain.laws == ca.learn(data, jobs=3).domain.laws
+
+
+def test_a_fit_can_be_sent_to_another_process():
+    fit = ca.learn(ca.sample(random_network(0, 5), 50))
+    assert str(pickle.loads(pickle.dumps(fit))) == str(fit)
+
+
+def test_rows_with_no_known_end_are_refused():
+    with pytest.raises(ca.InputError, match="nothing to learn"):
+        ca.learn(ca.Observations([[0, 1]], [[None, None]]))
