@@ -181,7 +181,7 @@ def test_running_out_of_time_keeps_the_best_domain_and_claims_no_proof(monkeypat
 
     monkeypatch.setattr(Minimiser, "solve", an_hour_late)
     data = ca.sample(random_network(0, 14, most_laws=3), 400, 2)
-    fit = ca.learn(data, method="exact", time_limit=600)
+    fit = ca.learn(data, method="exact", time_limit=120)
     assert fit.timed_out and not fit.optimal and fit.misfits == 0
 
 

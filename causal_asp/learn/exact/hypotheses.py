@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import tee
 from typing import TYPE_CHECKING, Any
 
 from causal_asp.deadline import Deadline
-from causal_asp.domain.gaps import as_gap, is_settled
+from causal_asp.domain.gaps import as_gap, is_one_step, is_settled
 from causal_asp.domain.laws import Law
 from causal_asp.domain.model import Domain
 from causal_asp.domain.observations import Observations
@@ -36,6 +36,8 @@ USUAL_MAX_LAWS = 8
 
 SOLVERS = ("sat", "clingo", "portfolio")
 _GUESS_SECONDS = 5.0
+_FEW_FLUENTS = 10
+"""With more, and hidden steps, the solver rarely finds a fitting domain unaided, so a bad guess gets a full search."""
 
 
 class Hypotheses:
@@ -69,11 +71,12 @@ class Hypotheses:
     def guess(self) -> Domain:
         if self._guess is not None:
             return self._guess
-        seconds = min(_GUESS_SECONDS, self.deadline.share(0.3).seconds)
+        attempt = partial(learn_by_description_length, self.data, self.knowledge, noisy=False, kind="mechanism")
         with suppress(LimitError):
-            return learn_by_description_length(
-                self.data, self.knowledge, seconds, False, kind="mechanism", hurried=True
-            ).domain
+            fit = attempt(min(_GUESS_SECONDS, self.deadline.share(0.3).seconds), hurried=True)
+            if fit.misfits and len(self.data.fluents) > _FEW_FLUENTS and not is_one_step(self.data.gap):
+                fit = attempt(self.deadline.share(0.4).seconds)
+            return fit.domain
         return Domain(self.data.fluents, actions=self.data.actions)
 
     def fitting(self) -> Domain:
