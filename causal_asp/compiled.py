@@ -55,6 +55,14 @@ def float_kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function))
 
 
+def inner_float_kernel(function: Function) -> Function:
+    """A function that only float kernels call.
+
+    Unless it is inlined, a first run and a cached run call differently optimised copies, which round differently.
+    """
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def inner_kernel(function: Function) -> Function:
     """A function that only kernels call, and that allocates nothing.
 

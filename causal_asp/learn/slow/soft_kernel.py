@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_asp.compiled import float_kernel
+from causal_asp.compiled import float_kernel, inner_float_kernel
 from causal_asp.domain.states import Indices
 
 Singles = NDArray[np.float32]
@@ -43,7 +43,7 @@ class SoftNetwork(NamedTuple):
     weight: Singles
 
 
-@float_kernel
+@inner_float_kernel
 def _forward(net: SoftNetwork, now: Singles, held: Spins, following: Singles, mean: Singles, scale: Singles) -> None:
     for target in range(len(held)):
         total, spread = mean[target], scale[target]
@@ -60,7 +60,7 @@ def _forward(net: SoftNetwork, now: Singles, held: Spins, following: Singles, me
             following[target, row] = free + held[target, row] * (now[target, row] - free)
 
 
-@float_kernel
+@inner_float_kernel
 def _backward(
     net: SoftNetwork,
     now: Singles,
@@ -93,7 +93,7 @@ def _backward(
             gradient[edge] += total
 
 
-@float_kernel
+@inner_float_kernel
 def _weigh_endings(states: Singles, ends: Spins, ending: Spins, share: Singles) -> float:
     """Give each row's possible gaps their posterior `share`, and return the rows' loss in nats."""
     product, loss = np.empty(BATCH, dtype=np.float32), 0.0
