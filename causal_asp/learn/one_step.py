@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,12 +17,16 @@ from causal_asp.learn.knowledge import Knowledge
 from causal_asp.learn.rules.learner import NOISE_DOUBT, Examples, Rule, RuleLearner
 from causal_asp.learn.rules.refinement import Refiner
 
-_MOST_ROWS_REPAIRED, _MOST_FLUENTS_REPAIRED = 16_384, 2000
+_MOST_ROWS_REPAIRED, _WIDE = 16_384, 2000
 _PATIENCE_BY_ROUND = (0.5, 0.5, 0.5, 1.0, 1.0, 4.0)
+_FIRST_ROWS, _QUICK_ROUNDS = 2048, (0.5, 0.5)
+"""More rows than these only polish the laws, in fewer rounds."""
 _GRADUAL_UP_TO = 0.2
 """The share of values that may change from one time to the next in gradual series."""
 _EXPLAINED = 0.3
 """A formula explains a fluent if it makes under this share of the errors of "no change", and of a constant."""
+_SWITCH_LIKE = 0.6
+"""With under this share over all fluents, the system switches, however seldom, and its levels add only noise."""
 
 
 def learn_directly(
@@ -50,12 +54,7 @@ def learn_directly(
         if rows.before_known is not None
         else learner.fit(Examples.of(rows), noisy)
     )
-    if (
-        learner.noisy
-        and rows.before_known is None
-        and len(data.fluents) <= _MOST_FLUENTS_REPAIRED
-        and len(data) <= _MOST_ROWS_REPAIRED
-    ):
+    if learner.noisy and rows.before_known is None and len(data.fluents) <= _WIDE and len(data) <= _MOST_ROWS_REPAIRED:
         rules = _see_through_noise(learner, rows)
     remarks = _follow_levels(rules, learner, data, rows, knowledge) if learner.noisy and data.thresholds else []
     return Fit(
@@ -85,12 +84,18 @@ def _sharp(rows: Observations, data: Observations) -> bool:
     return rows.after_known is data.after_known
 
 
-def _repair_starts(learner: RuleLearner, data: Observations, noisy: bool) -> Refiner:
-    """Stochastic EM: draw the start values that are unknown or may be wrong from what follows them, and learn again."""
+def _repair_starts(
+    learner: RuleLearner, data: Observations, noisy: bool, rounds: Sequence[float] = _PATIENCE_BY_ROUND
+) -> Refiner:
+    """Stochastic EM: draw the start values that are unknown or may be wrong from what follows them, and learn again.
+
+    The laws so far show how noisy the data are, so if `noisy` they must be nearly right already.
+    """
     rows = Refiner(data.at_gap(1), learner)
-    learner.doubt = NOISE_DOUBT if noisy else 0.0
-    for patience in _PATIENCE_BY_ROUND:
-        if len(data.fluents) <= _MOST_FLUENTS_REPAIRED:
+    learner.doubt = NOISE_DOUBT if noisy else learner.doubt
+    # A round takes time for each pair of fluents.
+    for patience in rounds if len(data.fluents) <= _WIDE else rounds[: (len(rounds) + 1) // 2]:
+        if not learner.deadline.passed:
             rows.redraw_starts(noisy)
         learner.improve(rows.direct_examples(), learner.everything, patience)
         rows.load(learner.formulas)
@@ -101,7 +106,7 @@ def _see_through_noise(learner: RuleLearner, data: Observations) -> list[Rule]:
     """Where the noise is not of misread values, redrawn starts can prop up a wrong law. It fits the real ones worse."""
     examples, before = Examples.of(data), learner.formulas.copy()
     errors = count_bits(learner.wrong(examples, learner.everything))
-    _repair_starts(learner, data, True)
+    _repair_starts(learner, data, True, _PATIENCE_BY_ROUND if len(data) <= _FIRST_ROWS else _QUICK_ROUNDS)
     worse = count_bits(learner.wrong(examples, learner.everything)) > errors + 2 * np.sqrt(errors) + 4
     learner.formulas[worse] = before[worse]
     return learner.rules()
@@ -113,11 +118,20 @@ def _fit_incomplete(learner: RuleLearner, data: Observations, noisy: bool | None
     some = np.sort(np.argsort(~complete, kind="stable")[:_MOST_ROWS_REPAIRED])
     if complete[some].all():
         return learner.fit(Examples.of(data[complete]), noisy)
-    data, rows = data[some], _repair_starts(learner, data[some], bool(noisy))
-    rows.redraw_starts(bool(noisy))
+    data = data[some]
+    first = data[np.sort(learner.random.permutation(len(data))[:_FIRST_ROWS])]
+    learner.doubt = NOISE_DOUBT if noisy else 0.0
+    rows = _repair_starts(learner, first, False, _QUICK_ROUNDS if noisy else _PATIENCE_BY_ROUND)
+    rows.redraw_starts(False)
     learner.noisy = bool(np.mean(rows.errors > 0) >= 0.7) if noisy is None else noisy
-    if learner.noisy and not noisy:
-        _repair_starts(learner, data, True)
+    if learner.noisy:
+        _repair_starts(learner, first, True)
+    if len(first) < len(data):
+        # A rare law must be found before misread start values can explain its rows away.
+        rows = _repair_starts(learner, data, False, _QUICK_ROUNDS[: 1 if learner.noisy else None])
+        rows.redraw_starts(False)
+        if learner.noisy:
+            _repair_starts(learner, data, True, _QUICK_ROUNDS)
     if learner.noisy or not complete.any():
         return learner.rules()
     # Only a complete row can vouch for an exception.
@@ -134,11 +148,12 @@ def _follow_levels(
     examples = Examples.of(rows)
     inputs, outputs, counted = examples.packed
     baselines = [count_bits(wrong & counted) for wrong in (outputs, ~outputs, outputs ^ inputs[: len(outputs)])]
-    weak = count_bits(learner.wrong(examples, learner.everything)) > _EXPLAINED * np.min(baselines, axis=0)
-    weak |= np.min(baselines, axis=0) < 0.05 * count_bits(counted)
+    errors, unaided = count_bits(learner.wrong(examples, learner.everything)), np.min(baselines, axis=0)
+    weak = (errors > _EXPLAINED * unaided) | (unaided < 0.05 * count_bits(counted))
     weak &= np.isin(data.fluents, list(data.thresholds))
     gradual = data.run is not None and baselines[2].sum() <= _GRADUAL_UP_TO * count_bits(counted).sum()
-    if not (gradual and weak.any()) or len(data.fluents) > MOST_FLUENTS:
+    switches = errors.sum() <= _SWITCH_LIKE * unaided.sum()
+    if switches or not (gradual and weak.any()) or len(data.fluents) > MOST_FLUENTS:
         return []
     found = gradual_rules(data, knowledge, np.flatnonzero(weak).tolist(), unpack(counted, len(rows)))
     for target, rule in found.items():

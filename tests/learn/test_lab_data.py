@@ -51,6 +51,16 @@ def test_a_boolean_network_seen_through_noisy_levels():
     assert ca.score(ca.learn(ca.read_observations(frame)).domain, WORLD).wrong < 0.02
 
 
+@pytest.mark.parametrize(("world", "runs"), [(WORLD, 400), (ca.random_network(60, 7), 300)])
+def test_runs_that_soon_settle_keep_their_laws_under_noisy_levels(world, runs):
+    random = np.random.default_rng(0)
+    states = [random.random((runs, len(world.fluents))) < 0.5]
+    states += [world.predict(states[0], gap) for gap in range(1, 15)]
+    levels = random.normal(3.0 * np.stack(states, axis=1).reshape(15 * runs, -1), 0.5)
+    frame = polars.DataFrame(levels, schema=world.fluents).with_columns(time=np.arange(15 * runs) % 15)
+    assert ca.score(ca.learn(ca.read_observations(frame)).domain, world).fluent_accuracy > 0.998
+
+
 def test_gradual_levels_reveal_their_regulator():
     random, rows = np.random.default_rng(0), []
     for _ in range(8):
