@@ -55,11 +55,13 @@ def sample(domain: Domain, count: int, gap: Any = None, *, seed: int | np.random
 
 def random_network(fluents: int, seed: int, most_literals: int = 4) -> Domain:
     """Each fluent has one to three laws of up to `most_literals` literals, and is otherwise false."""
+    if min(fluents, most_literals) < 1:
+        raise InputError("a random network needs at least one fluent, and one literal a law")
     random, builder = generator(seed), DomainBuilder()
     names = [f"g{index}" for index in range(fluents)]
     for name in names:
         bodies = [
-            random.choice(fluents, random.integers(most_literals) + 1, replace=False)
+            random.choice(fluents, random.integers(min(most_literals, fluents)) + 1, replace=False)
             for _ in range(random.integers(1, 4))
         ]
         terms = [tuple(Literal(names[i], bool(random.random() < 0.7)) for i in body) for body in bodies]

@@ -39,7 +39,8 @@ def read_and_lint(path: PathLike, time_limit: float | None = 60, **limits: float
         cause = f"is subsumed by {abridged((repr(str(other)) for other in others), 3)}" if others else "never fires"
         file, line = places.get(law, nowhere)
         slips.append(Slip(file, line, f"the law '{law}' {cause}"))
-    unused = [name for name in domain.definitions if name not in used(domain.definitions, domain.laws)]
+    needed = used(domain.definitions, domain.laws)
+    unused = [name for name in domain.definitions if name not in needed]
     slips += [Slip(path, None, f"no law uses the definition '{name}'") for name in unused]
     return domain, sorted(slips, key=lambda slip: (slip.path, slip.line or 0))
 

@@ -11,20 +11,33 @@ from causal_asp.domain.model import Domain
 from causal_asp.progress import track
 from causal_asp.reason.circuit import DomainCircuit
 from causal_asp.solvers.gates import constant
+from causal_asp.solvers.ground import Copy
+from causal_asp.solvers.sat import Sat
 from causal_asp.solvers.terms import literal_term
+from causal_asp.solvers.unrolling import any_action
+
+_VARIABLES_A_SOLVER = 200
 
 
 class _AnyState:
     def __init__(self, domain: Domain, deadline: Deadline) -> None:
-        self.domain, self.circuit = domain, DomainCircuit(domain, deadline)
-        self.sat, self.run = self.circuit.sat, self.circuit.free_run()
-        self._values: dict[str, int] = {}
+        self.domain, self.deadline, self.step = domain, deadline, DomainCircuit(domain, deadline).step
+        self._start_solver()
+
+    def _start_solver(self) -> None:
+        self.sat, self._values = Sat(self.deadline), dict[str, int]()
+        does = any_action(self.sat, len(self.domain.actions))
+        self._copy = Copy(self.step.program, self.sat, dict(zip(self.step.does, does)))
+
+    def forget(self) -> None:
+        """Each answer costs time for every variable, so those of the fluents that are done must not pile up."""
+        if self.sat.variables > _VARIABLES_A_SOLVER + 2 * len(self.domain.actions):
+            self._start_solver()
 
     def holds(self, body: Body) -> list[int]:
         for name, _ in body:
             if name not in self._values:
-                atom = self.circuit.step.program.atoms.get(f"holds({literal_term(self.domain, Literal(name))},0)", 0)
-                self._values[name] = self.run.atom(atom, 0)
+                self._values[name] = self._copy.named(f"holds({literal_term(self.domain, Literal(name))},0)")
         return [self._values[name] * constant(positive) for name, positive in body]
 
     def any_fires(self, laws: Iterable[Law]) -> int:
@@ -35,6 +48,7 @@ def idle_laws(domain: Domain, time_limit: float | None = 60) -> Iterator[tuple[L
     """Each law that fires only when one of some others with its head does, and those others: none if it never fires."""
     state = _AnyState(domain, Deadline(time_limit))
     for laws in domain.laws_by_head.values():
+        state.forget()
         firing = {law: state.any_fires([law]) for law in sorted(laws, key=lambda law: -len(law.body))}
         for law in list(firing):
             fires = firing.pop(law)
@@ -51,6 +65,7 @@ def simplify(domain: Domain, *, time_limit: float | None = 60) -> Domain:
     """The same successors and conflicts, with every law, literal and default dropped that they do not need."""
     state, laws, defaults = _AnyState(domain, Deadline(time_limit)), list[Law](), dict(domain.defaults)
     for name in track(domain.fluents, "Simplifying", len(domain.fluents)):
+        state.forget()
         laws += _simplify_fluent(state, name, defaults)
     return domain.replace(laws=laws, defaults=defaults, definitions=used(domain.definitions, laws))
 
