@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 BENCHMARKS = {
+    "commands": "commands:every_command",
     "accuracy": "learning:accuracy",
     "learn-speed": "learning:speed",
     "learn-peers": "learning:other_peers",

@@ -21,9 +21,14 @@ import causal_asp as ca
 Rows = Iterator[dict[str, Any]]
 
 _LAUNCHER = """
-import resource, subprocess, sys, time
+import resource, signal, subprocess, sys, time
 started = time.perf_counter()
-subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+child = subprocess.Popen([sys.executable, *sys.argv[2:]])
+signal.signal(signal.SIGALRM, lambda *_: (child.kill(), sys.exit(f"over {sys.argv[1]} s")))
+signal.alarm(int(sys.argv[1]))
+status = child.wait()
+if status not in (0, 1):  # 1 is an answer too: a check that failed.
+    sys.exit(status)
 print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
 """
 _CHILD_BYTES = 10 * 10**9
@@ -64,10 +69,13 @@ def peak_gigabytes() -> float:
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e6
 
 
-def run_python(*arguments: object) -> tuple[float, float, str]:
+def run_python(*arguments: object, seconds: int = 3600) -> tuple[float, float, str]:
     """Seconds, peak gigabytes and output of a fresh Python process."""
     result = subprocess.run(
-        [sys.executable, "-c", _LAUNCHER, *map(str, arguments)], capture_output=True, text=True, check=True
+        [sys.executable, "-c", _LAUNCHER, str(seconds), *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        check=True,
     )
     output, _, figures = result.stdout.rstrip().rpartition("\n")
     return *map(float, figures.split()), output
