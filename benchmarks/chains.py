@@ -127,7 +127,7 @@ def _ours(path: Path) -> tuple[float, float, float, str]:
         ca.solve(ca.read_chain(write_drn(path.with_name("warm.drn"), warm_up, "p q r")), "done", "steps")
     chain = ca.read_chain(path)
     solving, values = timed(ca.solve, chain, "done", "steps", repeats=3 if len(chain) < 5000 else 1)
-    cancelling, _ = timed(lambda: [values.number(state) for state in chain.states])
+    cancelling, _ = timed(list, values)
     return (
         solving,
         solving + cancelling,

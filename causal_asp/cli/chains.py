@@ -116,7 +116,7 @@ def solve(chain: str, policy: str | None, states: tuple[str, ...], everything: b
             )
 
         shown = listed if everything or states or len(listed) <= _MOST_LISTED else []
-        lines = [row(state, {name: values.number(state) for name, values in columns.items()}) for state in shown]
+        lines = [row(state, {name: values.printable(state) for name, values in columns.items()}) for state in shown]
         lines += [f"({len(model):,} states; --all or --state lists them)"] * (not shown)
         lines += [row("From the start", overall), loosest.precision()]
         if options["target"] and float("inf") in overall.values():
@@ -124,7 +124,9 @@ def solve(chain: str, policy: str | None, states: tuple[str, ...], everything: b
         return "\n".join(lines)
 
     def data() -> dict[str, Any]:
-        by_state = {name: {str(s): _json_number(values.number(s)) for s in listed} for name, values in columns.items()}
+        by_state = {
+            name: {str(s): _json_number(values.printable(s)) for s in listed} for name, values in columns.items()
+        }
         start = {name: _json_number(number) for name, number in overall.items()}
         return {
             "exact": loosest.exact,
@@ -168,7 +170,7 @@ def mediate(
     found = ca.mediate(query.chains[0], query.chains[1], query.event, start=query.start, **query.arguments)
     query.plot({name: found.numbers[name] for name in ("nie", "direct", "gain")})
     slopes = {symbol: found.derivative_number(symbol) for symbol in derivative}
-    slopes |= {f"Φ({state})": found.gradient.number(state) for state in query.chains[0].states if gradient}
+    slopes |= {f"Φ({state})": found.gradient.printable(state) for state in query.chains[0].states if gradient}
     return Output(
         lambda: "\n".join([repr(found), *(f"d NIE / d {name} = {described(x)}" for name, x in slopes.items())]),
         lambda: (

@@ -14,7 +14,7 @@ from causal_asp.markov.episodes import FINITE, MINUS_INFINITY, PLUS_INFINITY, UN
 from causal_asp.markov.fields import EXACT, FLOATS, Field
 from causal_asp.markov.graph import Indices
 from causal_asp.markov.numbers.balls import Balls, Floats, ImpreciseError
-from causal_asp.markov.numbers.convert import ZERO, approximate, described, public, reduced
+from causal_asp.markov.numbers.convert import ZERO, LowestTerms, approximate, cancelled, described, public, reduced
 
 Result = TypeVar("Result")
 
@@ -70,16 +70,22 @@ class Values:
             self._converted[number] = public(self._of_class(number))
         return self._converted[number]
 
-    def _of_class(self, number: int) -> Any:
+    def _of_class(self, number: int, convert: Callable[[Any], Any] = cancelled) -> Any:
         if self._status[number]:
             return SPECIAL[int(self._status[number])]
         if not self.exact:
             return float(self._numbers.middle[number])
-        self._numbers[number] = value = reduced(self._numbers[number])
+        value = convert(self._numbers[number])
+        if not isinstance(value, LowestTerms):
+            self._numbers[number] = value
         return value
 
     def number(self, state: Any) -> Any:
-        """The value as FLINT holds it, which prints and evaluates far faster than sympy's form."""
+        """The value as FLINT holds it, which evaluates far faster than sympy's form."""
+        return self._of_class(int(self._classes[self.chain.naming.index(state)]), reduced)
+
+    def printable(self, state: Any) -> Any:
+        """The value in the form that is the quickest to print."""
         return self._of_class(int(self._classes[self.chain.naming.index(state)]))
 
     @cached_property
@@ -104,7 +110,7 @@ class Values:
         classes = self._classes[states]
         if status := int(np.bitwise_or.reduce(self._status[classes], initial=FINITE)):
             return SPECIAL[status]
-        values = [self._of_class(number) for number in classes.tolist()]
+        values = [self._of_class(number, reduced) for number in classes.tolist()]
         if self.exact:
             return sum((weight * value for weight, value in zip(weights, values)), ZERO)
         return math.fsum((w if isinstance(w, float) else approximate(w)) * value for w, value in zip(weights, values))
@@ -114,7 +120,7 @@ class Values:
         return public(self.weighted(*self.chain.distribution(start)))
 
     def __repr__(self) -> str:
-        lines = [f"{state}: {described(self.number(state))}" for state in self.chain.states[:_MOST_PRINTED]]
+        lines = [f"{state}: {described(self.printable(state))}" for state in self.chain.states[:_MOST_PRINTED]]
         more = [f"... and {len(self) - _MOST_PRINTED:,} more states"] * (len(self) > _MOST_PRINTED)
         return "\n".join([*lines, *more, self.precision()])
 

@@ -1,6 +1,7 @@
 import csv
 import math
 from fractions import Fraction as F
+from random import Random
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 
 import causal_asp as ca
 from causal_asp.markov.linear.component import Component
+from causal_asp.markov.linear.reconstruction import denominator_of
+from causal_asp.markov.numbers.convert import Solution
 from tests.markov.oracles import dense_values, random_rows
 
 
@@ -55,6 +58,32 @@ def test_large_components_by_refinement_alone(monkeypatch, seed, size, degree, w
     expected = dense_values(rows)
     assert list(ca.solve(ca.Chain.from_dict(rows))) == expected
     assert_within_bounds(ca.solve(ca.Chain.from_dict(rows), exact=False), expected)
+
+
+@pytest.mark.parametrize("iterations", [1000, 2])
+@pytest.mark.parametrize("seed", range(3))
+def test_well_mixed_components_by_iteration_or_else_by_lu(monkeypatch, seed, iterations):
+    for name, value in [("refinement._ITERATE_FROM", 9), ("float_system._ITERATE_FROM", 9)]:
+        monkeypatch.setattr(f"causal_asp.markov.linear.{name}", value)
+    monkeypatch.setattr("causal_asp.markov.linear.factorisation._MOST_ITERATIONS", iterations)
+    monkeypatch.setattr(Component, "_matrix", None)
+    rows = random_rows(seed, 280, 5)
+    rows = {state: {t: (p, reward * (state == 3)) for t, (p, reward) in row.items()} for state, row in rows.items()}
+    expected, chain = dense_values(rows), ca.Chain.from_dict(rows)
+    assert list(ca.solve(chain)) == expected
+    monkeypatch.setattr("causal_asp.markov.values.EXACT", None)
+    assert_within_bounds(ca.solve(chain, exact=False), expected)
+
+
+@given(st.integers(0, 999), st.integers(1, 3000))
+def test_long_values_come_in_lowest_terms(seed, bits):
+    random = Random(seed)
+    factors = [random.getrandbits(bits) + 2 for _ in range(4)] + [2, 2, 3]
+    tops = [math.prod(random.sample(factors, random.randrange(3))) * random.randint(-5, 5) for _ in range(40)]
+    solution = Solution(tops, math.prod(factors), ())
+    assert [solution.lowest_terms(top) for top in tops] == [F(x, solution.denominator).as_integer_ratio() for x in tops]
+    fraction, places = F(random.getrandbits(bits), random.getrandbits(bits) + 1), 2 * bits + 300
+    assert denominator_of(math.floor(fraction * 2**places), places) == fraction.denominator
 
 
 @pytest.mark.parametrize("half", [100, 400])

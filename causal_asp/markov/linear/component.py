@@ -12,7 +12,7 @@ from flint import fmpz, fmpz_mat
 
 from causal_asp.markov.linear.elimination import Elimination, Row
 from causal_asp.markov.numbers.balls import ImpreciseError
-from causal_asp.markov.numbers.convert import Unreduced
+from causal_asp.markov.numbers.convert import LONG_BITS, Solution, Unreduced
 from causal_asp.markov.numbers.functions import Symbols, polynomials, quotient, ring
 
 _DENSE_UP_TO = 60
@@ -30,10 +30,10 @@ class Component:
         distinct = {id(entry): entry for edges in rows for _, entry in edges}
         parts = dict(zip(distinct, self._split(list(distinct.values()))))
         for index, edges in enumerate(rows):
-            scale = self._common_multiple([parts[id(entry)][1] for _, entry in edges])
+            fractions = [parts[id(entry)] for _, entry in edges]
+            scale = self._common_multiple([bottom for _, bottom in fractions])
             row = {index: scale}
-            for column, entry in edges:
-                top, bottom = parts[id(entry)]
+            for (column, _), (top, bottom) in zip(edges, fractions):
                 row[column] = row.get(column, 0) - top * (scale // bottom)
             self.rows.append(row)
             self.scales.append(scale)
@@ -53,8 +53,8 @@ class Component:
         right = [top * (common // bottom) for top, bottom in parts]
         for numerators, denominator in self._candidates(right):
             if self._satisfied_by(numerators, denominator, right):
-                denominator = denominator * common
-                return [Unreduced(numerator, denominator, self.symbols) for numerator in numerators]
+                solution = Solution(numerators, denominator * common, self.symbols)
+                return [Unreduced(numerator, solution) for numerator in numerators]
         raise AssertionError("an exact solution failed its own equations")
 
     def _as_number(self, scale: Any) -> Any:
@@ -91,8 +91,7 @@ class Component:
     def _elimination(self) -> Elimination:
         if self.symbols:
             return Elimination(self.rows, ring(len(self.symbols)).constant(1))
-        # Python's integers are quicker while they are short, and FLINT's once they are long.
-        if sum(scale.bit_length() for scale in self.scales) < 2000:
+        if sum(scale.bit_length() for scale in self.scales) < LONG_BITS:
             return Elimination(self.rows, 1)
         return Elimination([{column: fmpz(entry) for column, entry in row.items()} for row in self.rows], fmpz(1))
 

@@ -1,47 +1,69 @@
-"""Floating-point LU of one strong component, dense or sparse by the fill that it would have."""
+"""Floating-point solving of one strong component: sparse LU if that stays sparse, and else iteration or dense LU."""
 
 from __future__ import annotations
 
 import warnings
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import bicgstab, splu
 
 from causal_asp.markov.numbers.balls import Floats, ImpreciseError
 
 _ALWAYS_DENSE, _NEVER_DENSE = 250, 15_000
+_MOST_ITERATIONS = 1000
 
 
 class Factorisation:
-    """Of an M-matrix, which needs no pivoting. `ordered` says that it is already nearly triangular."""
+    """Of an M-matrix, which needs no pivoting. `ordered` says that it is already nearly triangular.
 
-    def __init__(self, matrix: Any, ordered: bool = False) -> None:
-        size = matrix.shape[0]
-        self._dense = size <= _ALWAYS_DENSE or (not ordered and size <= _NEVER_DENSE and _bandwidth(matrix) > size / 4)
+    A graph whose LU fills in is well mixed, so iteration converges quickly. It is tried from `iterate_from` states on.
+    """
+
+    def __init__(self, matrix: Any, iterate_from: int, ordered: bool = False) -> None:
+        self._matrix, self._ordered, size = matrix, ordered, matrix.shape[0]
+        fills = size <= _ALWAYS_DENSE or (not ordered and _bandwidth(matrix) > size / 4)
+        self._dense, self._iterating = fills and size <= _NEVER_DENSE, fills and size >= iterate_from
+
+    @cached_property
+    def _factors(self) -> Any:
         if self._dense:
             with warnings.catch_warnings(action="ignore", category=linalg.LinAlgWarning):
-                self._factors = linalg.lu_factor(matrix.toarray(order="F"), overwrite_a=True, check_finite=False)
-        else:
-            options = {
-                "permc_spec": "NATURAL" if ordered else "MMD_AT_PLUS_A",
-                "options": {"SymmetricMode": not ordered},
-            }
-            try:
-                self._factors = splu(sparse.csc_array(matrix), diag_pivot_thresh=0.0, **options)
-            except RuntimeError:
-                raise ImpreciseError from None
+                return linalg.lu_factor(self._matrix.toarray(order="F"), overwrite_a=True, check_finite=False)
+        order, options = "NATURAL" if self._ordered else "MMD_AT_PLUS_A", {"SymmetricMode": not self._ordered}
+        try:
+            return splu(sparse.csc_array(self._matrix), order, diag_pivot_thresh=0.0, options=options)
+        except RuntimeError:
+            raise ImpreciseError from None
 
     def log2_determinant(self) -> float:
-        pivots = abs(self._factors[0].diagonal() if self._dense else self._factors.U.diagonal())
+        """Without the factors, an upper bound: that of the diagonal."""
+        holder = self._matrix if self._iterating else self._factors[0] if self._dense else self._factors.U
+        pivots = abs(holder.diagonal())
         if not (np.isfinite(pivots).all() and pivots.all()):
             raise ImpreciseError
         return float(np.log2(pivots).sum())
 
     def solve(self, right: Floats) -> Floats:
+        if self._iterating:
+            solution = self._iterated(right)
+            solution += self._iterated(right - self._matrix @ solution)
+            if self._iterating:
+                return solution
         return linalg.lapack.dgetrs(*self._factors, right)[0] if self._dense else self._factors.solve(right)
+
+    def _iterated(self, right: Floats) -> Floats:
+        """To about half the digits of a float."""
+        if not (self._iterating and 0 < (scale := abs(right).max()) < np.inf):
+            return right * 0
+        # BiCGSTAB breaks down if its first residual is sparse.
+        guess = np.random.default_rng(0).random(len(right)) / len(right)
+        solution, failed = bicgstab(self._matrix, right / scale, guess, rtol=1e-8, maxiter=_MOST_ITERATIONS)
+        self._iterating = not failed and abs(right / scale - self._matrix @ solution).max() < 1e-5
+        return np.asarray(solution * scale)
 
 
 def _bandwidth(matrix: Any) -> float:

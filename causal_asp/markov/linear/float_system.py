@@ -16,6 +16,7 @@ from causal_asp.markov.linear.factorisation import Factorisation
 from causal_asp.markov.numbers.balls import UNDERFLOW, Balls, Floats, ImpreciseError
 
 _SMALL_COMPONENT = 32
+_ITERATE_FROM = 800
 
 
 class FloatSystem:
@@ -31,7 +32,9 @@ class FloatSystem:
         for first, last in pairwise(cuts):
             rows = matrix[first:last]
             block = sparse.eye_array(last - first, format="csr") - rows[:, first:last]
-            self.blocks.append((slice(first, last), rows, Factorisation(block, ordered=first not in large_starts)))
+            self.blocks.append(
+                (slice(first, last), rows, Factorisation(block, _ITERATE_FROM, first not in large_starts))
+            )
 
     def _approximate(self, right: Floats) -> Floats:
         ordered, solution = np.zeros(len(right)), np.empty(len(right))
@@ -49,10 +52,10 @@ class FloatSystem:
             residual = right - self._left_side(values)
             needed = 1.01 * (abs(residual.middle) + residual.radius) + UNDERFLOW
             bound = self._approximate(2 * needed)
-            for _ in range(3):
+            for floor in (0, 0, 1e-9, 1e-9):
                 reached = self._left_side(bound)
                 if (reached.middle - 2 * reached.radius > needed).all():
                     return Balls(values, bound)
-                # The check has rounding of its own, which matters where a state's residual is tiny.
-                bound = self._approximate(2 * needed + 16 * reached.radius)
+                # The check has rounding of its own, and iteration an even error. Both matter where a residual is tiny.
+                bound = self._approximate(2 * needed + 16 * reached.radius + floor * needed.max())
         raise ImpreciseError

@@ -19,6 +19,8 @@ from causal_asp.markov.numbers.expressions import parse_number, power
 from causal_asp.markov.numbers.functions import RationalFunction, Symbols, quotient
 
 ZERO, ONE = fmpq(0), fmpq(1)
+LONG_BITS = 2000
+"""Python's integers are quicker up to this length, and FLINT's beyond."""
 
 
 def snap(value: float | np.floating[Any]) -> fmpq:
@@ -88,54 +90,86 @@ def proportion(value: Any, what: str) -> Any:
     return number
 
 
-class Unreduced(NamedTuple):
-    """A quotient whose common factors, which can cost more than the solving did, are cancelled on first use."""
+class LowestTerms(NamedTuple):
+    """Unlike fmpq and Fraction, it takes its parts' word for it, and so costs no gcd."""
 
     numerator: Any
     denominator: Any
-    symbols: Symbols
 
-
-def reduced(number: Any) -> Any:
-    if type(number) is not Unreduced:
-        return number
-    return quotient(*number) if number.symbols else fmpq(number.numerator, number.denominator)
-
-
-class _LowestTerms(NamedTuple):
-    numerator: int
-    denominator: int
+    def __str__(self) -> str:
+        return str(fmpz(self.numerator)) + (f"/{fmpz(self.denominator)}" if self.denominator != 1 else "")
 
 
 # Fraction copies a Rational's parts without the quadratic gcd that it applies to two integers.
-numbers.Rational.register(_LowestTerms)
+numbers.Rational.register(LowestTerms)
+
+
+class Solution:
+    """Numerators over one denominator. Cancelling can cost more than the solving did, so it waits for first use."""
+
+    def __init__(self, numerators: list[Any], denominator: Any, symbols: Symbols) -> None:
+        self.numerators, self.denominator, self.symbols = numerators, denominator, symbols
+        self._shared, self._reads = denominator, 0
+
+    def lowest_terms(self, numerator: Any) -> LowestTerms:
+        if self.denominator.bit_length() <= LONG_BITS:
+            common = math.gcd(numerator := int(numerator), denominator := int(self.denominator))
+            return LowestTerms(numerator // common, denominator // common)
+        self._reads += 1
+        if self._reads == len(self.numerators) // 32 + 2:
+            # A product costs a tenth of a gcd. What the product shares with the denominator is short, as a rule.
+            modulus = fmpz(self.denominator)
+            self._shared = modulus.gcd(reduce(lambda a, b: a * b % modulus, filter(None, self.numerators), fmpz(1)))
+        factor = fmpz(self._shared).gcd(numerator) if numerator else self.denominator
+        return LowestTerms(numerator // factor, self.denominator // factor)
+
+
+class Unreduced(NamedTuple):
+    numerator: Any
+    solution: Solution
+
+
+def reduced(number: Any) -> Any:
+    """As a number to compute with."""
+    if type(number) is not Unreduced:
+        return number
+    numerator, denominator, symbols = number.numerator, number.solution.denominator, number.solution.symbols
+    return quotient(numerator, denominator, symbols) if symbols else fmpq(numerator, denominator)
+
+
+def cancelled(number: Any) -> Any:
+    """As a number to show."""
+    if type(number) is Unreduced and not number.solution.symbols:
+        return number.solution.lowest_terms(number.numerator)
+    return reduced(number)
 
 
 def public(number: Any) -> Any:
     """A Fraction or a sympy expression. None and floats pass through."""
-    if isinstance(number, fmpq):
-        return Fraction(_LowestTerms(int(number.p), int(number.q)))  # type: ignore[call-overload]
+    if isinstance(number, LowestTerms | fmpq):
+        return Fraction(LowestTerms(int(number.numerator), int(number.denominator)))  # type: ignore[call-overload]
     return number.to_sympy() if isinstance(number, RationalFunction) else number
 
 
-def approximate(number: fmpq) -> float:
+def approximate(number: Any) -> float:
     """The nearest float, at any size of numerator and denominator."""
     try:
-        return int(number.p) / int(number.q)
+        return int(number.numerator) / int(number.denominator)
     except OverflowError:
-        return math.inf if number > 0 else -math.inf
+        return math.inf if number.numerator > 0 else -math.inf
 
 
 def spelled(number: Any) -> str:
     """Exactly, at any length. Python's own integers refuse to print beyond 4,300 digits."""
     if number is None:
         return "undefined"
-    return str(exact(number)) if isinstance(number, Fraction) else str(number)
+    return str(LowestTerms(number.numerator, number.denominator) if isinstance(number, Fraction) else number)
 
 
 def described(number: Any) -> str:
     """`spelled`, and a decimal where that helps."""
-    number = exact(number) if isinstance(number, Fraction) else number
-    if not isinstance(number, fmpq) or number.q == 1:
-        return spelled(number)
-    return f"{number} ≈ {Decimal(str(number.p)) / Decimal(str(number.q)):.10g}"
+    text = spelled(number)
+    if not isinstance(number, LowestTerms | fmpq | Fraction) or number.denominator == 1:
+        return text
+    top, bottom = map(Decimal, text.split("/"))
+    return f"{text} ≈ {top / bottom:.10g}"
