@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from causal_asp.cli.shared import (
+    OUT_OF_TIME,
     Output,
     check_output,
     command,
+    gathered,
     knowledge_options,
     load_table,
     seed_option,
@@ -52,12 +53,18 @@ def smallest(most: int, export: str | None, max_size: int | None, **options: Any
     space = _space(**options)
     if export:
         return export_search(space, export, max_size)
-    found = list(islice(space.all_smallest(), most + 1))
-    complete, domains = len(found) <= most, found[:most]
+    found, timed_out = gathered(space.all_smallest(), most + 1)
+    complete, domains = len(found) <= most and not timed_out, found[:most]
     total = f"{len(domains)}{'' if complete else ' or more'} of size {domains[0].size} among the {space.describe()}."
     return Output(
         lambda: "\n\n".join([*map(str, domains), total]),
-        lambda: {"size": domains[0].size, "complete": complete, "domains": [str(x).splitlines() for x in domains]},
+        lambda: {
+            "size": domains[0].size,
+            "complete": complete,
+            "timed_out": timed_out,
+            "domains": [str(x).splitlines() for x in domains],
+        },
+        OUT_OF_TIME * timed_out,
     )
 
 
@@ -81,7 +88,9 @@ def certainty(laws: Any, influences: Any, state: str | None, steps: int, **optio
     fitting = space.fitting()
     if not (laws or influences or state is not None):
         laws, influences = fitting.laws, sorted((a, b) for a, b in fitting.influences() if a != b)
-    verdicts = [*map(space.law, laws), *(space.influence(*pair) for pair in influences)]
+    found = space.verdicts([*laws, *influences])
+    claims = [*map(str, laws), *(f"{regulator} influences {target}" for regulator, target in influences)]
+    verdicts, undecided = list(filter(None, found)), [claim for claim, x in zip(claims, found) if x is None]
     if state is not None:
         verdicts += space.prediction(dict.fromkeys(fitting.fluents, False) | fitting.values(state), steps).values()
 
@@ -93,9 +102,13 @@ def certainty(laws: Any, influences: Any, state: str | None, steps: int, **optio
                 holding = set(str(verdict.example).splitlines())
                 changed = [line.strip() for line in str(verdict.counterexample).splitlines() if line not in holding]
                 lines.append(f"    not, for one, with: {'; '.join(changed) or 'fewer laws'}")
-        return "\n".join(lines)
+        return "\n".join([*lines, *(f"{claim}: still open at the time limit" for claim in undecided)])
 
-    return Output(text, lambda: {"class": space.describe(space.bounded), "verdicts": verdicts})
+    return Output(
+        text,
+        lambda: {"class": space.describe(space.bounded), "verdicts": verdicts, "open": undecided},
+        OUT_OF_TIME if undecided else 0,
+    )
 
 
 @command

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import Any
 
 import click
 
 from causal_asp.cli.shared import (
     CHECK_FAILED,
+    OUT_OF_TIME,
+    STILL_OPEN,
     Output,
     check_output,
     command,
+    gathered,
     load_domain,
     options,
     output_option,
@@ -131,11 +133,11 @@ def attractors(
 
     model, limited = load_domain(domain), dict[str, Any](given, time_limit=time_limit)
     found = (x[None] for x in ca.fixed_points(model, **limited)) if points_only else ca.attractors(model, **limited)
-    listed = [] if counting else list(islice(found, most + 1))
+    listed, timed_out = gathered(found, 0 if counting else most + 1)
     lengths = Counter(map(len, listed[:most]))
     if counting:
         lengths = Counter({1: ca.count_fixed_points(model, **limited)}) if points_only else Counter(map(len, found))
-    longest, complete = max(lengths, default=1), len(listed) <= most
+    longest, complete = max(lengths, default=1), len(listed) <= most and not timed_out
     _export(
         export,
         lambda: fixed_points_program(model, **given) if points_only else attractors_program(model, longest, **given),
@@ -149,9 +151,8 @@ def attractors(
             for states in listed[:most]
         ]
         total = f"{lengths[1]:,} fixed points" + f" and {lengths.total() - lengths[1]:,} cycles" * (not points_only)
-        return "\n".join(
-            [*lines, f"{total}; {'there are no others' if complete else 'there are more (see --most and --count)'}."]
-        )
+        rest = STILL_OPEN if timed_out else "there are more (see --most and --count)"
+        return "\n".join([*lines, f"{total}; {'there are no others' if complete else rest}."])
 
     return Output(
         text,
@@ -159,8 +160,10 @@ def attractors(
             "fluents": model.fluents,
             "count": lengths.total(),
             "complete": complete,
+            "timed_out": timed_out,
             "attractors": [x.astype(int) for x in listed[:most]],
         },
+        OUT_OF_TIME * timed_out,
     )
 
 
@@ -226,13 +229,14 @@ def intervene(domain: str, most: int, export: str | None, **query: Any) -> Outpu
     import causal_asp as ca
 
     search = ca.interventions(load_domain(domain), **query)
-    found = list(islice(search, most))
+    found, timed_out = gathered(search, most)
     _export(export, lambda: search.program, domain)
     lines = [f"Hold {', '.join(str(ca.Literal(*item)) for item in values.items()) or 'nothing'}." for values in found]
+    lines += [f"These are smallest, but {STILL_OPEN}."] * timed_out
     return Output(
         lambda: "\n".join(lines) or "No such set exists (proved).",
-        lambda: {"sets": found},
-        0 if found else CHECK_FAILED,
+        lambda: {"sets": found, "timed_out": timed_out},
+        OUT_OF_TIME * timed_out if found else CHECK_FAILED,
     )
 
 

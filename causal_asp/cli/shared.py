@@ -6,9 +6,10 @@ import dataclasses
 import functools
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import click
 
@@ -21,7 +22,10 @@ if TYPE_CHECKING:
     from causal_asp.domain.model import Domain
     from causal_asp.domain.observations import Observations
 
+Item = TypeVar("Item")
+
 CHECK_FAILED, BAD_INPUT, OUT_OF_TIME = 1, 2, 3
+STILL_OPEN = "the time limit passed before others were ruled out"
 
 
 class Output(NamedTuple):
@@ -66,6 +70,19 @@ def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def gathered(items: Iterable[Item], most: int) -> tuple[list[Item], bool]:
+    """Up to `most` items, and whether the time limit cut the search short after it had found some."""
+    found: list[Item] = []
+    try:
+        for item in islice(items, most):
+            found.append(item)
+    except OutOfTimeError:
+        if not found:
+            raise
+        return found, True
+    return found, False
 
 
 def wants_json() -> bool:

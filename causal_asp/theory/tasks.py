@@ -65,8 +65,10 @@ def _generator_of(hypothesis: Any, sensor: Sensor) -> Callable[[States], States]
     domain = hypothesis.domain if isinstance(hypothesis, Fit) else hypothesis
     if not isinstance(domain, Domain):
         return lambda states: as_states(hypothesis(states), sensor.fluents)
+    if domain.fluents == sensor.fluents:
+        return lambda states: domain.predict(states, sensor.gap)
     there, back = columns_of(domain.fluents, sensor.fluents), columns_of(sensor.fluents, domain.fluents)
-    return lambda states: domain.predict(states[:, there], sensor.gap)[:, back]
+    return lambda states: domain.predict(states.take(there, axis=1), sensor.gap).take(back, axis=1)
 
 
 def recogniser_of(hypothesis: Any, sensor: Sensor) -> Recogniser:

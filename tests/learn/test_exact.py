@@ -1,7 +1,7 @@
 """Exact answers, against every behaviour of a few fluents."""
 
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, count, product
 
 import clingo
 import numpy as np
@@ -10,7 +10,8 @@ from pysat.formula import CNF
 from pysat.solvers import Solver
 
 import causal_asp as ca
-from causal_asp.deadline import clock
+from causal_asp.deadline import Deadline, clock
+from causal_asp.learn.exact.search import Search
 from causal_asp.solvers.sat import Minimiser
 from tests.reference import all_states, random_network
 
@@ -126,6 +127,28 @@ def test_certainty(count, gap, rows):
         assert space.influence("x0", "x1").holds_in == status(matters)
         values = [bool(step(tables, step(tables, 1)) & top) for tables in fitting]
         assert space.prediction(states[1], 2)["x0"].holds_in == status(values)
+
+
+def test_claims_that_time_leaves_open_cost_no_other_verdict(cli, monkeypatch):
+    data = ca.sample(random_network(2, 4), 12)
+    claims, matches, calls = ["g0 -> g1", ("g1", "g0"), ("g2", "g1"), ("g3", "g2")], Search.matches, count()
+    expected = [x.holds_in for x in (ca.hypotheses(data).verdicts([claim])[0] for claim in claims)]
+
+    def sometimes_late(*arguments):
+        if next(calls) in (1, 4):
+            raise ca.OutOfTimeError("late")
+        return matches(*arguments)
+
+    (space := ca.hypotheses(data)).fitting()
+    with monkeypatch.context() as patch:
+        patch.setattr(Search, "matches", sometimes_late)
+        found = space.verdicts(claims)
+    assert [x.holds_in for x in found] == expected and next(calls) > 4
+    assert all(ca.score(x, data).wrong == 0 for one in found for x in (one.example, one.counterexample) if x)
+    monkeypatch.setattr(ca.hypotheses(data).__class__, "influence", lambda *_: Deadline(1e-9).check())
+    ca.write_observations(data, "pairs.csv")
+    text = cli("certainty", "pairs.csv", "--law", claims[0], "--influence", *claims[1], status=3)
+    assert f"g0 -> g1: in {expected[0].replace('none', 'no')} " in text and "g1 influences g0: still open" in text
 
 
 def test_four_fluents_of_parity_need_eight_laws():

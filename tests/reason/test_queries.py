@@ -270,3 +270,22 @@ def test_slips_are_found_with_their_line(text, cause, file, cli):
 @pytest.mark.parametrize("name", ["greenhouse", "yale", "half_adder", "ferry", "cell_cycle"])
 def test_the_examples_have_no_slips(name):
     assert ca.lint(f"example:{name}") == []
+
+
+def test_attractors_found_before_the_time_limit_are_printed(cli, file, monkeypatch):
+    def unfinished(*_):
+        raise ca.OutOfTimeError("late")
+        yield
+
+    monkeypatch.setattr("causal_asp.reason.attractors._cycles", unfinished)
+    file("n.bnet", "a, b\nb, a\n")
+    text = cli("attractors", "n.bnet", status=3)
+    assert "Fixed point: a, b" in text and "2 fixed points and 0 cycles; the time limit passed" in text
+
+
+def test_a_large_domain_is_simplified_fluent_by_fluent():
+    world = ca.random_network(150, 3)
+    padded = world.replace(laws=[*world.laws, *(ca.Law((*x.body, ca.Literal("g0")), x.head) for x in world.laws)])
+    simpler = ca.simplify(padded)
+    assert simpler.size <= world.size and ca.find_difference(simpler, world) is None
+    assert len(ca.random_network(1, 0).fluents) == 1

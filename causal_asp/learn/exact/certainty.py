@@ -1,10 +1,16 @@
-"""Whether a claim holds in every domain that fits, in some, or in none."""
+"""Whether a claim holds in every domain that fits, in some, or in none.
+
+Each judge first tries a domain that is `known` to fit, which spares the search for one of the two witnesses.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from causal_asp.domain.distinct import first_occurrences
 from causal_asp.domain.laws import Law
 from causal_asp.domain.model import Domain
 from causal_asp.learn.exact.search import Search
@@ -43,11 +49,15 @@ def _breaks(search: Search, law: Law, run: Run) -> int:
     return search.sat.all_of([*body, -head * constant(law.head.positive)])
 
 
-def judge_law(search: Search, law: Law) -> Witnesses:
+def judge_law(search: Search, known: Domain, law: Law) -> Witnesses:
     """A law holds in a domain if its head follows every state in which its body holds."""
     sat, probe = search.sat, search.free_run()
     broken, obeyed = _breaks(search, law, probe), sat.fresh()
-    counterexample = search.find([broken])
+    search.start_from(known)
+    counterexample = search.find([broken, *search.pinned(known)])
+    if counterexample is None and (example := search.find(search.pinned(known))):
+        return example, search.find([broken])
+    counterexample = counterexample or search.find([broken])
     # "In every state" is no clause, so add the states that refute each candidate until one survives.
     while (example := search.find([obeyed])) and sat.solve([broken, *search.pinned(example)]):
         start, does = ([constant(sat.is_true(x)) for x in literals] for literals in (probe.state(0), probe.does))
@@ -55,7 +65,20 @@ def judge_law(search: Search, law: Law) -> Witnesses:
     return example, counterexample
 
 
-def judge_influence(search: Search, regulator: str, target: str) -> Witnesses:
+def _add_telling_pair(search: Search, source: int, column: int) -> None:
+    """Two rows that differ in the source alone, and end differently, often settle an influence at once."""
+    data, readable = search.data, {name for name, _ in search.layout.readable[search.data.fluents[column]]}
+    others = [index for index, name in enumerate(data.fluents) if name in readable and index != source]
+    rows = np.flatnonzero(search.wanted[:, column])
+    if len(rows) and others:
+        firsts, groups = first_occurrences(data.before[rows].take(others, axis=1))
+        twins, cells = rows[firsts[groups]], np.zeros_like(search.wanted)
+        for index in np.flatnonzero(data.after[rows, column] != data.after[twins, column])[:1]:
+            cells[[rows[index], twins[index]], column] = True
+        search.add(cells)
+
+
+def judge_influence(search: Search, known: Domain, regulator: str, target: str) -> Witnesses:
     """A fluent influences another if, in some state, flipping it alone changes the other's next value."""
     source, column = map(search.data.fluents.index, (regulator, target))
     one = search.free_run()
@@ -63,11 +86,13 @@ def judge_influence(search: Search, regulator: str, target: str) -> Witnesses:
     other = search.run(flipped, one.does)
     matters = search.sat.differ(*one.state(1, [column]), *other.state(1, [column]))
     ignored = search.sat.fresh()
-    example = search.find([matters])
+    example = search.find([matters, *search.pinned(known)]) or search.find([matters])
+    _add_telling_pair(search, source, column)
     unread = -search.laws.named(f"regulates({term(regulator)},{term(target)})")
-    counterexample = search.find([unread])
-    # Knowledge can force laws to mention a regulator that makes no difference.
-    while counterexample is None and search.layout.knowledge.needs_solver:
+    counterexample = search.find([unread, *search.pinned(known)]) or search.find([unread])
+    # Fixing an idle regulator's value takes it out of the laws, within any bound. Only these could force it to stay.
+    knowledge = search.layout.knowledge
+    while counterexample is None and (knowledge.required or knowledge.forbidden or knowledge.constraints):
         candidate = search.find([ignored])
         if candidate is None or not search.sat.solve([matters, *search.pinned(candidate)]):
             return example, candidate
@@ -78,6 +103,7 @@ def judge_influence(search: Search, regulator: str, target: str) -> Witnesses:
     return example, counterexample
 
 
-def judge_value(search: Search, run: Run, gap: int, column: int) -> Witnesses:
+def judge_value(search: Search, known: Domain, run: Run, gap: int, column: int) -> Witnesses:
     (value,) = run.state(gap, [column])
-    return search.find([value]), search.find([-value])
+    example, counterexample = (search.find([x, *search.pinned(known)]) or search.find([x]) for x in (value, -value))
+    return example, counterexample

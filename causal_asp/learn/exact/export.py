@@ -14,6 +14,7 @@ from causal_asp.domain.scoring import mispredicted
 from causal_asp.domain.states import States
 from causal_asp.learn.exact.layout import Layout
 from causal_asp.learn.exact.search import Encoding, gaps_of, some_cells
+from causal_asp.progress import track
 from causal_asp.solvers.answer_sets import Program
 from causal_asp.solvers.gates import Counter, Gates
 from causal_asp.solvers.programs import SEMANTICS, encoding
@@ -59,7 +60,7 @@ def as_dimacs(layout: Layout, data: Observations, max_size: int | None = None) -
     """Satisfiable exactly when some domain fits. The comments name the variables that spell it out."""
     gates = Gates()
     problem = Encoding(layout, data, gates)
-    for row, cells in enumerate(_informative(data)):
+    for row, cells in enumerate(track(_informative(data), "Encoding rows", len(data))):
         for literal in problem.matches(row, np.flatnonzero(cells).tolist()):
             gates.require(literal)
     if max_size is not None:

@@ -16,7 +16,7 @@ from causal_asp.domain.laws import Law
 from causal_asp.domain.model import Domain
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.states import action_numbers, as_held, as_states
-from causal_asp.errors import InputError, LimitError, NoDomainError, UnknownNameError, abridged
+from causal_asp.errors import InputError, LimitError, NoDomainError, OutOfTimeError, UnknownNameError, abridged
 from causal_asp.learn.default import learn_by_description_length
 from causal_asp.learn.exact.certainty import Verdict, Witnesses, judge_influence, judge_law, judge_value
 from causal_asp.learn.exact.export import as_dimacs, as_program, smallest_by_clingo
@@ -81,12 +81,17 @@ class Hypotheses:
 
     def fitting(self) -> Domain:
         """Some domain that fits."""
+        self._fit_parts()
+        return merged([part.fitting() for part in self.parts])
+
+    def _fit_parts(self) -> None:
         self.deadline.restart()
+        unfitted = [part for part in self.parts if part.best is None]
         try:
-            for part in self.parts:
-                if part.best is None:
-                    part.offer(self.guess)
-            return merged([part.fitting() for part in self.parts])
+            for part in track(unfitted, "Checking a first guess", len(unfitted)):
+                part.offer(self.guess)
+            for part in unfitted:
+                part.fitting()
         except ClashError as clash:
             raise self._no_domain(clash.rows) from None
 
@@ -167,8 +172,9 @@ class Hypotheses:
 
     def search(self, fluents: Sequence[str]) -> Search:
         """Over the parts that these fluents are in."""
-        self.fitting()
-        names = tuple(name for part in self.parts if set(fluents) & set(part.fluents) for name in part.fluents)
+        self._fit_parts()
+        asked = set(fluents)
+        names = tuple(name for part in self.parts if not asked.isdisjoint(part.fluents) for name in part.fluents)
         if names not in self._searches:
             part = Part(list(names), self.data, self.bounded, self.deadline)
             self._searches = {names: part.search({name: part.slots_for_any_behaviour(name) for name in names})}
@@ -178,7 +184,9 @@ class Hypotheses:
         return merged([domain, *(part.fitting() for part in self.parts if part.fluents[0] not in search.layout.slots)])
 
     def _verdict(self, claim: str, search: Search, judge: Callable[..., Witnesses], *details: Any) -> Verdict:
-        return Verdict(claim, *(domain and self.completed(domain, search) for domain in judge(search, *details)))
+        known = merged([part.fitting() for part in self.parts if part.fluents[0] in search.layout.slots])
+        witnesses = judge(search, known, *details)
+        return Verdict(claim, *(domain and self.completed(domain, search) for domain in witnesses))
 
     def law(self, law: Law | str) -> Verdict:
         """Whether the head follows every state in which the body holds."""
@@ -194,6 +202,26 @@ class Hypotheses:
         return self._verdict(
             f"{regulator} influences {target}", self.search([target]), judge_influence, regulator, target
         )
+
+    def verdicts(self, claims: Sequence[Law | str | tuple[str, str]]) -> list[Verdict | None]:
+        """For laws and (regulator, target) pairs, all within one time limit. None marks a claim that is still open."""
+        self._fit_parts()
+        whole, found = self.deadline.share(1), dict[int, Verdict]()
+        parsed = [Law.parse(x, {*self.data.fluents, *self.data.actions}) if isinstance(x, str) else x for x in claims]
+        # Claims on one fluent share a solver. A hard claim waits until the others have had their turn.
+        order = sorted(range(len(parsed)), key=lambda i: x.head.name if isinstance(x := parsed[i], Law) else x[1])
+        try:
+            for allowance in (4, len(claims)):
+                left = [index for index in order if index not in found]
+                for done, index in enumerate(track(left, "Judging claims", len(left))):
+                    self.deadline.seconds = whole.share(min(1, allowance / (len(left) - done))).seconds
+                    with suppress(OutOfTimeError):
+                        whole.check()
+                        claim = parsed[index]
+                        found[index] = self.law(claim) if isinstance(claim, Law) else self.influence(*claim)
+        finally:
+            self.deadline.seconds = Deadline(self.time_limit).seconds
+        return [found.get(index) for index in range(len(claims))]
 
     def prediction(
         self, state: Any, gap: int = 1, *, action: str | None = None, fixed: Any = None

@@ -107,11 +107,16 @@ class Layout:
                     laws[number] = Law((*laws[number].body, literal), laws[number].head)
         return self.given.replace(laws=[*self.given.laws, *laws.values()], defaults=defaults)
 
+    def _rank(self, law: Law) -> tuple[object, ...]:
+        """The order of asp/search/ordered.lp."""
+        return not law.head.positive, [x not in law.body for x in self.readable[law.head.name]], law
+
     def atoms_of(self, domain: Domain) -> set[str]:
         """The choices that give this domain, as far as its laws find slots."""
         atoms = {f"default({self.term(Literal(*item))})" for item in domain.defaults.items()}
         left = {
-            name: [law for law in domain.laws_of(name) if law not in self.knowledge.required] for name in self.slots
+            name: sorted(set(domain.laws_of(name)).difference(self.knowledge.required), key=self._rank)
+            for name in self.slots
         }
         for number, fluent in self.owner.items():
             if left[fluent]:

@@ -133,12 +133,12 @@ class Search(Encoding):
     def add(self, cells: States) -> None:
         # Cells that share an unknown gap or start value must be fitted together.
         cells = (cells | (cells.any(axis=1) & self._entangled)[:, None]) & self.wanted & ~self.encoded
-        self.encoded |= cells
         for row in np.flatnonzero(cells.any(axis=1)).tolist():
             self.sat.deadline.check()
             unless = [] if self.selectors is None else [-self.selectors.setdefault(row, self.sat.fresh())]
             for literal in self.matches(row, np.flatnonzero(cells[row]).tolist()):
                 self.sat.require(*unless, literal)
+            self.encoded[row] |= cells[row]
 
     def find(
         self,
