@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -143,7 +142,7 @@ class Training:
     @cached_property
     def control(self) -> float:
         """The return of the first policy, had it been trained on for all the episodes."""
-        trainer = Trainer(self.env, replace(self.settings, warm_up=1.0, stop_at=None, freeze=True))
+        trainer = self.trainer.first_policy_alone()
         trainer.run()
         other = Training(trainer)
         return float((other.exact or other.sampled)["baseline_return"] or 0)

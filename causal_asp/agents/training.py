@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import zipfile
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -65,6 +65,12 @@ class Trainer:
         self._steps = {part: jax.jit(partial(self._descend, part, loss)) for part, loss in losses.items()}
         self.replay: list[Batch] = []
         self.progress = Progress()
+
+    def first_policy_alone(self) -> Trainer:
+        """A fresh run that never leaves the warm-up. It shares the compiled steps, which take seconds to make."""
+        other = Trainer(self.env, replace(self.settings, warm_up=1.0, stop_at=None, freeze=True))
+        other.rollout, other._steps = self.rollout, self._steps
+        return other
 
     @staticmethod
     def _own(part: str, params: Params) -> Params:

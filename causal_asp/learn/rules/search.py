@@ -38,6 +38,7 @@ from causal_asp.learn.rules.workspace import (
     Counts,
     Floats,
     Workspace,
+    narrowed,
     uniform,
 )
 
@@ -46,6 +47,8 @@ _APPEAL_SPREAD = 0.6
 _CREDIBLE_BITS = 12.0
 """A regulator with this much evidence informs the other fluents' prior."""
 _CERTAIN_BITS = 30.0
+_NARROWED_FROM = 24
+"""With more inputs than this, a search under a prior works on a copy of the allowed ones."""
 _MAX_WORK = 6e7
 """Word operations for one fluent, which bounds the time on wide tables."""
 
@@ -171,6 +174,17 @@ def _search(space: Workspace, best: Tokens, current: Tokens, trial: Tokens, pati
 
 
 @kernel
+def _inputs_in_play(allowed: Counts, formula: Tokens, target: int, count: int) -> Counts:
+    marked = np.zeros(count, dtype=np.bool_)
+    marked[target] = True
+    for tokens in (allowed, formula[ROOT : formula[0]]):
+        for token in tokens:
+            if token >= 0:
+                marked[token >> 1] = True
+    return np.flatnonzero(marked)
+
+
+@kernel
 def improve_formulas(
     space: Workspace,
     targets: Counts,
@@ -186,6 +200,7 @@ def improve_formulas(
 ) -> None:
     """Search on from each target's formula. `credible` gets the literals with good evidence, as a token array."""
     current, trial = np.zeros(CAPACITY, dtype=np.int64), np.zeros(CAPACITY, dtype=np.int64)
+    everything = np.arange(len(space.overlap))
     for target in targets:
         for word in range(len(space.target)):
             space.target[word], space.counted[word] = outputs[target, word], counted[target, word]
@@ -193,7 +208,20 @@ def improve_formulas(
         space.tally[RANDOM], space.tally[ERROR_PRICE] = seed * 1_000_003 + target, error_price
         space.tally[TARGET] = target
         formula, literals = formulas[target], credible[target]
-        report[target, SCORE] = _search(space, formula, current, trial, patience)
+        if len(prior.allowed_start) and len(space.overlap) > _NARROWED_FROM:
+            allowed = prior.allowed[prior.allowed_start[target] : prior.allowed_start[target + 1]]
+            inputs = _inputs_in_play(allowed, formula, target, len(everything))
+        else:
+            inputs = everything
+        local = space if len(inputs) == len(everything) else narrowed(space, inputs)
+        for node in range(ROOT, formula[0]):
+            if formula[node] >= 0:
+                formula[node] = 2 * np.searchsorted(inputs, formula[node] >> 1) + (formula[node] & 1)
+        report[target, SCORE] = _search(local, formula, current, trial, patience)
+        for node in range(ROOT, formula[0]):
+            if formula[node] >= 0:
+                formula[node] = 2 * inputs[formula[node] >> 1] + (formula[node] & 1)
+        describe(space, formula)
         report[target, ERRORS], report[target, SETTLED] = error_count(space), _is_settled(space, formula)
         literals[0] = ROOT
         for node in range(ROOT, formula[0]):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_asp.compiled import ONES, ZERO, inner_kernel, popcount
+from causal_asp.compiled import ONES, ZERO, inner_kernel, kernel, popcount
 from causal_asp.domain.bits import Words
 from causal_asp.learn.rules.formulas import Tokens
 
@@ -81,6 +81,42 @@ def make_workspace(sample: Sample) -> Workspace:
         term=term,
         best_term=best_term,
         trial=trial,
+    )
+
+
+@kernel
+def narrowed(space: Workspace, inputs: Counts) -> Workspace:
+    """A view of the same search with only these inputs, which are sorted and include the target, numbered from 0."""
+    whole, count, tally = space.sample, len(inputs), space.tally.copy()
+    by_input, by_word = np.empty((count, len(space.target)), np.uint64), np.empty((len(space.target), count), np.uint64)
+    bits, tally[FLUENTS] = np.empty(2 * count), 0
+    for index, source in enumerate(inputs):
+        bits[2 * index], bits[2 * index + 1] = space.literal_bits[2 * source], space.literal_bits[2 * source + 1]
+        tally[FLUENTS] += source < space.tally[FLUENTS]
+        tally[TARGET] = index if source == space.tally[TARGET] else tally[TARGET]
+        for word in range(len(space.target)):
+            by_input[index, word] = by_word[word, index] = whole.by_input[source, word]
+    return Workspace(
+        sample=Sample(by_input, by_word, whole.log2, whole.log2_factorial),
+        target=space.target,
+        counted=space.counted,
+        literal_bits=bits,
+        value=space.value,
+        care=space.care,
+        decided=space.decided,
+        decided_twice=space.decided_twice,
+        wanted=space.wanted,
+        unwanted=space.unwanted,
+        overlap=space.overlap[:count],
+        appeal=space.appeal[:count],
+        uses=space.uses[: 2 * count],
+        tally=tally,
+        parent=space.parent,
+        end=space.end,
+        prints=space.prints,
+        term=space.term,
+        best_term=space.best_term,
+        trial=space.trial,
     )
 
 
