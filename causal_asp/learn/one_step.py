@@ -11,9 +11,11 @@ import numpy as np
 
 from causal_asp.deadline import Deadline
 from causal_asp.domain.bits import count_bits, unpack
+from causal_asp.domain.gaps import is_one_step
 from causal_asp.domain.observations import TALL_CELLS, Observations
 from causal_asp.learn.fit import Fit
 from causal_asp.learn.knowledge import Knowledge
+from causal_asp.learn.rules.consensus import consensus_rules
 from causal_asp.learn.rules.learner import NOISE_DOUBT, Examples, Rule, RuleLearner
 from causal_asp.learn.rules.refinement import Refiner
 
@@ -54,6 +56,8 @@ def learn_directly(
         if rows.before_known is not None
         else learner.fit(Examples.of(rows), noisy)
     )
+    if is_one_step(rows.gap) and rows.before_known is None and not learner.noisy:
+        rules = consensus_rules(learner, rows) or rules
     if learner.noisy and rows.before_known is None and len(data.fluents) <= _WIDE and len(data) <= _MOST_ROWS_REPAIRED:
         rules = _see_through_noise(learner, rows)
     remarks = _follow_levels(rules, learner, data, rows, knowledge) if learner.noisy and data.thresholds else []

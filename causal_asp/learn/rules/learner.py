@@ -66,6 +66,14 @@ class Examples:
     def take(self, rows: Indices) -> Examples:
         return Examples(self.inputs[rows], self.outputs[rows], None if self.counted is None else self.counted[rows])
 
+    def distinct(self) -> tuple[Examples, States]:
+        """Each row of inputs once, with its majority's outputs; and for each output whether any repeats disagree."""
+        firsts, groups = first_occurrences(self.inputs)
+        if len(firsts) == len(self):
+            return self, np.zeros(self.outputs.shape[1], dtype=bool)
+        outputs, decided, split = majority(self.outputs, self.counted, groups, len(firsts))
+        return Examples(self.inputs[firsts], outputs, decided), np.asarray(split.any(axis=0))
+
     @cached_property
     def packed(self) -> tuple[Words, Words, Words]:
         everywhere = np.tile(row_mask(len(self)), (self.outputs.shape[1], 1)) if self.counted is None else None
@@ -145,7 +153,7 @@ class RuleLearner:
         self.formulas[:, :3] = 3, OR, CLOSE
         self.credible: Tokens = np.full((outputs, MAX_CREDIBLE), ROOT)
         self.report = np.zeros((outputs, 3))
-        self.doubt = 0.0
+        self.doubt, self.jitter = 0.0, np.zeros((0, 0))
         self.noisy = False
         self.cut_short = False
 
@@ -156,18 +164,13 @@ class RuleLearner:
 
     def fit(self, examples: Examples, noisy: bool | None = None) -> list[Rule]:
         """Unless `noisy` says which, decide whether the errors that remain are noise, or exceptions to be fitted."""
-        firsts, groups = first_occurrences(examples.inputs)
-        distinct, disputed = examples, np.zeros(len(self.everything), dtype=bool)
-        if len(firsts) < len(examples):
-            outputs, decided, split = majority(examples.outputs, examples.counted, groups, len(firsts))
-            distinct, disputed = Examples(examples.inputs[firsts], outputs, decided), np.asarray(split.any(axis=0))
+        distinct, disputed = examples.distinct()
         # The more of the state space is seen, the less is left to predict, and the more only exactness counts.
         coverage = min(1.0, 4 * len(distinct) / 2.0 ** min(self.inputs, 64))
         error_price = 0 if noisy else round(4 * self.inputs * coverage)
         chosen = self._some_rows(len(distinct), _FIRST_ROWS)
         sample = distinct if len(chosen) == len(distinct) else distinct.take(chosen)
-        self.improve(sample, self.everything, _QUICK, error_price)
-        self.improve(sample, np.flatnonzero(self.report[:, SETTLED] == 0), _THOROUGH, error_price)
+        self.search(sample, error_price)
         repeats_agree = len(examples) - len(distinct) >= 20 and not disputed.any()
         self.noisy = noisy if noisy is not None else not repeats_agree and self._errs_everywhere(distinct, disputed)
         if self.noisy:
@@ -180,6 +183,11 @@ class RuleLearner:
             self._add_misfit_rows(distinct, chosen, error_price)
         return self.with_exceptions(distinct)
 
+    def search(self, examples: Examples, error_price: int = 0, patience: float = _THOROUGH) -> None:
+        """A quick pass, and a patient one over what that leaves unsettled."""
+        self.improve(examples, self.everything, _QUICK, error_price)
+        self.improve(examples, np.flatnonzero(self.report[:, SETTLED] == 0), patience, error_price)
+
     def blank(self, jobs: int | None = 1) -> RuleLearner:
         """A learner with the same options that has seen nothing."""
         options: dict[str, Any] = {"allowed": self.allowed, "most_regulators": self.most_regulators, "jobs": jobs}
@@ -187,7 +195,7 @@ class RuleLearner:
         return RuleLearner(self.inputs, len(self.everything), self.deadline, seed=seed, **options)
 
     def prior(self) -> RegulatorPrior:
-        return make_prior(self.credible, self.inputs, self._allowed_arrays, self.doubt)
+        return make_prior(self.credible, self.inputs, self._allowed_arrays, self.doubt, self.jitter)
 
     def rules(self) -> list[Rule]:
         return [Rule(formula[ROOT : formula[0]].tolist()) for formula in self.formulas]

@@ -38,6 +38,8 @@ class RegulatorPrior(NamedTuple):
     """The literals that each target may use. If `allowed_start` is empty, it may use all."""
     doubt: float
     """Further bits for each regulator, where the data overstate their evidence."""
+    jitter: Floats
+    """By (target, input), or empty: a random change to each price, for drawing other plausible formulas."""
 
 
 def allowed_arrays(allowed: Sequence[Sequence[int]] | None) -> tuple[Counts, Counts]:
@@ -45,15 +47,16 @@ def allowed_arrays(allowed: Sequence[Sequence[int]] | None) -> tuple[Counts, Cou
     return np.array(starts, dtype=np.int64), np.array([x for some in allowed or () for x in some], dtype=np.int64)
 
 
-def make_prior(credible: Tokens, inputs: int, allowed: tuple[Counts, Counts], doubt: float) -> RegulatorPrior:
+def make_prior(
+    credible: Tokens, inputs: int, allowed: tuple[Counts, Counts], doubt: float, jitter: Floats
+) -> RegulatorPrior:
     slots = np.arange(credible.shape[1])
     targets, slot = np.nonzero((slots >= ROOT) & (slots < credible[:, :1]))
     literals = credible[targets, slot]
     order = np.argsort(literals, kind="stable")
     starts = np.searchsorted(literals[order], 2 * np.arange(inputs + 1))
-    return RegulatorPrior(
-        credible.copy(), starts, targets[order], np.bincount(literals, minlength=2 * inputs), *allowed, float(doubt)
-    )
+    uses = np.bincount(literals, minlength=2 * inputs)
+    return RegulatorPrior(credible.copy(), starts, targets[order], uses, *allowed, float(doubt), jitter)
 
 
 @inner_kernel
@@ -100,6 +103,8 @@ def price_literals(prior: RegulatorPrior, target: int, bits: Floats) -> None:
         negative = (inhibits + _SIGN_INERTIA * inhibitor_share) / (activates + inhibits + _SIGN_INERTIA)
         bits[2 * i] = _SCEPTICISM_BITS - math.log2(chance * (1 - negative))
         bits[2 * i + 1] = _SCEPTICISM_BITS - math.log2(chance * negative)
+    for literal in range(len(bits) if len(prior.jitter) else 0):
+        bits[literal] = max(1.0, bits[literal] + prior.jitter[target, literal >> 1])
     # Inertia is the framework's own default, so a fluent's own value never costs more than another's.
     bits[2 * target] = min(_SELF_BITS, math.log2(inputs) + 0.5)
     bits[2 * target + 1] = min(_SELF_BITS + 3, math.log2(inputs) + 3)
