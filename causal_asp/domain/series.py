@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,8 +56,8 @@ class Samples:
         known: Any = None
         if self.levels.dtype != bool:
             thresholds = find_thresholds(self.levels, self.fluents, method)
-            states, missing = self.levels > as_row(thresholds, self.fluents), np.isnan(self.levels)
-            states, known = np.ascontiguousarray(states), ~missing if missing.any() else None
+            states = np.ascontiguousarray(self.levels > as_row(thresholds, self.fluents))
+            known = ~np.isnan(self.levels) if np.isnan(self.levels.min()) else None
         before, fixed, starts_known = (
             _rows(states, self.first),
             self.fixed,
@@ -76,11 +78,9 @@ class Samples:
             for mask in (starts_known, None if known is None else known[self.second])
         )
         if thresholds:
-            data.thresholds, data.before_level, data.after_level = (
-                thresholds,
-                _rows(self.levels, self.first),
-                _rows(self.levels, self.second),
-            )
+            data.thresholds = thresholds
+            with ThreadPoolExecutor(2) as pool:
+                data.before_level, data.after_level = pool.map(partial(_rows, self.levels), (self.first, self.second))
             how = "the given thresholds" if isinstance(method, dict) else method or "kmeans"
             notes.append(f"Binarised {len(thresholds):,} fluents by {how}: a level above its threshold is true.")
         data.lines, data.notes = self.lines, tuple(notes)

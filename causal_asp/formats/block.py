@@ -81,7 +81,7 @@ class Block:
         self._frame = frame = pl.read_csv(
             self._chunk, has_header=False, separator=self.table.separator, schema=schema, decimal_comma=decimal_comma
         )
-        return frame.select(str(index) for index in columns)
+        return frame[:, list(columns)]
 
     @cached_property
     def _text(self) -> pl.DataFrame:
@@ -129,8 +129,9 @@ def _regular_lines(chunk: bytes, width: int, separator: str) -> int:
         return 0
     text = np.frombuffer(chunk, dtype=np.uint8)
     starts = np.append(0, np.flatnonzero(text[:-1] == ord("\n")) + 1)
-    counts = np.add.reduceat((text == ord(separator)).view(np.uint8), starts, dtype=np.uint8)
-    full = (counts == (width - 1) % 256).all() and np.count_nonzero(text == ord(separator)) == len(starts) * (width - 1)
+    separators = text == ord(separator)
+    counts = np.add.reduceat(separators.view(np.uint8), starts, dtype=np.uint8)
+    full = (counts == (width - 1) % 256).all() and np.count_nonzero(separators) == len(starts) * (width - 1)
     return len(starts) if full and not np.isin(text[starts], list(b"# \t\r\n" + separator.encode())).any() else 0
 
 

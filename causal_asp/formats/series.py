@@ -154,13 +154,14 @@ def _filled_down(labels: list[str]) -> list[str]:
 
 def _time_column(table: Table, cells: Cells, column: int) -> NDArray[np.float64]:
     texts = cells.texts[column]
-    if (found := _times(texts)) is None:
+    number = {text: index for index, text in enumerate(dict.fromkeys(texts))}
+    if (found := _times(list(number))) is None:
         row = next((row for row, text in enumerate(texts) if _times([text]) is None), 0)
         table.fail(
             f"'{texts[row]}' in the column '{table.header[column]}' is not a time; give numbers in one unit",
             cells.lines[row],
         )
-    return found[0]
+    return found[0][np.fromiter(map(number.__getitem__, texts), np.int64, len(texts))]
 
 
 def _read_by_rows(table: Table, length: int | None) -> Samples:

@@ -6,9 +6,11 @@ import io
 import math
 import os
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple, NoReturn
 
@@ -23,6 +25,7 @@ from causal_asp.formats.sheets import SHEET_EXTENSIONS, frame_text, sheet_text
 from causal_asp.progress import announce
 
 _BLOCK_BYTES = 1 << 23
+_BLOCKS_AHEAD = 2
 
 
 def is_number(text: str) -> bool:
@@ -77,8 +80,8 @@ class Table:
         """A table of 0 and 1 with more than `pack_over` cells comes packed."""
         packed, rows = False, 0
         parts, lines, blanks, labels = [], [], [], {column: list[str]() for column in texts}
-        for block in self.blocks():
-            parts.append(cells := block.numbers(numbers))
+        for block, cells in self._parsed_blocks(numbers):
+            parts.append(cells)
             if cells.dtype == np.uint8:
                 parts[-1] = cells.view(bool) if cells.max() <= 1 else cells.astype(np.float32)
             elif np.isinf(cells).any():
@@ -92,6 +95,16 @@ class Table:
         numbered = np.concatenate(lines)
         passed = np.searchsorted(np.concatenate(blanks), numbered)
         return Cells(_stacked(parts), labels, numbered, np.diff(passed, prepend=0) > 0, packed)
+
+    def _parsed_blocks(self, columns: Sequence[int]) -> Iterator[tuple[Block, NDArray[Any]]]:
+        """Blocks are parsed on other threads while the next is read."""
+        pending: deque[tuple[Block, Future[NDArray[Any]]]] = deque()
+        with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
+            for block in chain(self.blocks(), [None]):
+                pending += [(block, pool.submit(block.numbers, columns))] if block else []
+                while len(pending) > (_BLOCKS_AHEAD if block else 0):
+                    first, cells = pending.popleft()
+                    yield first, cells.result()
 
     def fail(self, cause: str, line: int | None = None) -> NoReturn:
         raise InputError(cause, self.path, int(line or self.header_line))
