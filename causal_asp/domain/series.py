@@ -57,7 +57,7 @@ class Samples:
         if self.levels.dtype != bool:
             thresholds = find_thresholds(self.levels, self.fluents, method)
             states = np.ascontiguousarray(self.levels > as_row(thresholds, self.fluents))
-            known = ~np.isnan(self.levels) if np.isnan(self.levels.min()) else None
+            known = ~np.isnan(self.levels) if np.isnan(self.levels.min(initial=0)) else None
         before, fixed, starts_known = (
             _rows(states, self.first),
             self.fixed,
