@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 
 BENCHMARKS = {
     "commands": "commands:every_command",
+    "calls": "calls:every_call",
     "accuracy": "learning:accuracy",
     "learn-speed": "learning:speed",
     "learn-peers": "learning:other_peers",

@@ -27,7 +27,7 @@ child = subprocess.Popen([sys.executable, *sys.argv[2:]])
 signal.signal(signal.SIGALRM, lambda *_: (child.kill(), sys.exit(f"over {sys.argv[1]} s")))
 signal.alarm(int(sys.argv[1]))
 status = child.wait()
-if status not in (0, 1):  # 1 is an answer too: a check that failed.
+if status not in (0, 1, 3):  # A failed check is an answer too, and so is a time limit.
     sys.exit(status)
 print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
 """

@@ -42,6 +42,18 @@ def levels(path: Path, seed: int, fluents: int, count: int) -> None:
     table.with_columns(time=np.arange(len(table)) % 10).write_csv(path, float_precision=3)
 
 
+def genes(path: Path, seed: int, fluents: int, times: int) -> None:
+    """A row a gene."""
+    table = pl.DataFrame(np.random.default_rng(seed).random((fluents, times)), schema=[f"t{x}" for x in range(times)])
+    table.insert_column(0, pl.Series("gene", [f"g{x}" for x in range(fluents)])).write_csv(path, float_precision=3)
+
+
+def midas(path: Path, seed: int, fluents: int, conditions: int) -> None:
+    random, rows = np.random.default_rng(seed), 2 * conditions
+    table = {f"TR:s{x}": (np.arange(rows) // 2 >> x) & 1 for x in range(16)} | {"DA:ALL": np.arange(rows) % 2 * 30}
+    pl.DataFrame(table | {f"DV:g{x}": random.random(rows) for x in range(fluents)}).write_csv(path, float_precision=3)
+
+
 def prior(path: Path, seed: int, fluents: int) -> None:
     allowed = decoy_prior(ca.random_network(fluents, seed), np.random.default_rng(seed))
     write_text(path, "regulator,target\n" + "".join(f"{a},{b}\n" for a, b in sorted(allowed)))
@@ -64,6 +76,10 @@ def _chain(make: object) -> object:
         if path.suffix == ".drn":
             chains.write_drn(path, rows, "p q r" * (make is chains.parametric_chain))
             return
+        if path.suffix == ".tra":
+            lines = [f"{state} {target} {row[target]}\n" for state, row in enumerate(rows) for target in sorted(row)]
+            write_text(path, f"{size + 1} {len(lines)}\n" + "".join(lines))
+            return
         lines = (f"{state},{target},{share},1\n" for state, row in enumerate(rows) for target, share in row.items())
         write_text(path, "from,to,probability,reward\n" + "".join(lines))
 
@@ -75,7 +91,7 @@ def line_chain(size: int, random: np.random.Generator) -> chains.Successors:
     return [{max(state - 1, 0): "1/3", state + 1: "2/3"} for state in range(size)]
 
 
-MAKERS = {make.__name__: make for make in (network, pairs, holes, states, levels, prior, corridor)} | {
+MAKERS = {make.__name__: make for make in (network, pairs, holes, states, levels, genes, midas, prior, corridor)} | {
     "grid": _chain(chains.grid_chain),
     "random": _chain(chains.random_chain),
     "acyclic": _chain(chains.acyclic_chain),
@@ -86,6 +102,6 @@ MAKERS = {make.__name__: make for make in (network, pairs, holes, states, levels
 
 def make(path: Path, seed: int) -> None:
     """Write the file, if its name is that of a generated input and it is not there yet."""
-    kind, *sizes = path.stem.split("-")
+    kind, *sizes = path.name.partition(".")[0].split("-")
     if kind in MAKERS and sizes and not path.exists():
         MAKERS[kind](path, seed, *map(int, sizes))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from causal_asp.agents.targets import event_equation, joint_equation, trace_targets, truncated_weights
+from causal_asp.compiled import map_threads
 from causal_asp.domain.sampling import generator
 from causal_asp.errors import InputError
 from causal_asp.markov.conditional import Conditionals
@@ -116,6 +117,7 @@ def estimate(
     confidence: float = 0.95,
     resamples: int = 30,
     seed: int = 0,
+    jobs: int | None = None,
 ) -> Estimate:
     """The fixed point of the n-step, λ or V-trace targets. `event` is a set of states, or a table or function of Φ.
 
@@ -139,23 +141,23 @@ def estimate(
         )
         state[rows, column], following[: len(seen) - 1, column] = seen[: len(rewards)], seen[1:]
         reward[rows, column], ratio[rows, column], alive[rows, column] = rewards, 1 if ratios is None else ratios, 1
+    state, following = state % (len(number) + 1), following % (len(number) + 1)
     phi = np.array([*map(_phi(event), number), 0])[state]
     rho, c = truncated_weights(ratio, alive, lam, rho_bar, c_bar)
 
-    def solve(weights: Floats, values: Floats) -> Floats:
+    def solve(weights: Floats, values: Floats, tolerance: float) -> Floats:
         """The last entry of each row of `values` stands for a terminal state, and stays 0."""
         counted = (alive * weights).ravel()
-        visits = np.maximum(
-            np.bincount(state.ravel() % values.shape[1], counted * np.maximum(rho.ravel(), 1), values.shape[1]), 1e-300
-        )
+        visits = np.bincount(state.ravel(), counted * np.maximum(rho.ravel(), 1), values.shape[1]).clip(1e-300)
         for row, own in enumerate(values):
             joint = joint_equation(phi, reward, discount, values[0, state], values[1, following])
             source, growth = ((reward, discount), event_equation(phi), joint)[row]
             for _ in range(_MOST_SWEEPS):
-                errors = trace_targets(source, growth, own[state], own[following], rho, c, steps) - own[state]
-                change = np.bincount(state.ravel() % len(own), errors.ravel() * counted, len(own)) / visits
+                now = own.take(state)
+                errors = trace_targets(source, growth, now, own.take(following), rho, c, steps) - now
+                change = np.bincount(state.ravel(), errors.ravel() * counted, len(own)) / visits
                 own += change
-                if abs(change).max() <= 1e-10 * (1 + abs(own).max()):
+                if abs(change).max() <= tolerance * (1 + abs(own).max()):
                     break
             else:
                 raise InputError("the estimates do not settle; with no discount, episodes must terminate")
@@ -164,8 +166,10 @@ def estimate(
     def at_start(weights: Floats, values: Floats) -> Conditionals:
         return _conditionals(*(values[:, state[0]] @ weights / weights.sum()).tolist())
 
-    values, random = solve(evenly := np.ones(len(episodes)), np.zeros((3, len(number) + 1))), generator(seed)
-    draws = [at_start(w := random.exponential(size=len(episodes)), solve(w, values.copy())) for _ in range(resamples)]
+    values, random = solve(evenly := np.ones(len(episodes)), np.zeros((3, len(number) + 1)), 1e-10), generator(seed)
+    weightings = list(random.exponential(size=(resamples, len(episodes))))
+    # A spread from a few dozen draws is rough anyway.
+    draws = list(map_threads(lambda weights: at_start(weights, solve(weights, values.copy(), 1e-6)), weightings, jobs))
     start, z = at_start(evenly, values), NormalDist().inv_cdf((1 + confidence) / 2)
     spreads = [z * float(np.std([x for x in column if x is not None] or 0)) for column in zip(*draws)]
     intervals = Conditionals(*(None if x is None else (x - spread, x + spread) for x, spread in zip(start, spreads)))

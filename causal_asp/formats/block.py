@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from causal_asp.formats.table import Table
 
 _UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "?", "null", "none")
+_QUESTION_MARK = ord("?") - ord("0")
+_USUAL_UNKNOWNS = ("?", "NA", "N/A", "#N/A")
 WORDS = {
     **dict.fromkeys(("true", "t", "on", "yes", "y"), "1"),
     **dict.fromkeys(("false", "f", "off", "no", "n"), "0"),
@@ -78,9 +80,17 @@ class Block:
         wanted = set(columns)
         schema = {str(index): kind if index in wanted else pl.String for index in range(len(self.table.header))}
         decimal_comma = self.table.separator != "," and b"," in self._chunk
-        self._frame = frame = pl.read_csv(
-            self._chunk, has_header=False, separator=self.table.separator, schema=schema, decimal_comma=decimal_comma
+        marked = kind != pl.String and (b"?" in self._chunk or b"N" in self._chunk)
+        frame = pl.read_csv(
+            self._chunk,
+            has_header=False,
+            separator=self.table.separator,
+            schema=schema,
+            decimal_comma=decimal_comma,
+            null_values=list(_USUAL_UNKNOWNS) if marked else None,
         )
+        # A label such as NA would be lost from the other columns.
+        self._frame = None if marked else frame
         return frame[:, list(columns)]
 
     @cached_property
@@ -102,7 +112,8 @@ class Block:
         """These columns as (rows, columns) numbers. Words such as TRUE are 0 or 1, and an unknown cell is NaN."""
         if self._digits is not None:
             adjacent = list(columns) == list(range(columns[0], columns[0] + len(columns)))
-            return self._digits[:, slice(columns[0], columns[-1] + 1) if adjacent else columns] - np.uint8(ord("0"))
+            digits = self._digits[:, slice(columns[0], columns[-1] + 1) if adjacent else columns] - np.uint8(ord("0"))
+            return np.where(digits == _QUESTION_MARK, np.float32("nan"), digits) if b"?" in self._chunk else digits
         import polars as pl
 
         try:
@@ -136,7 +147,7 @@ def _regular_lines(chunk: bytes, width: int, separator: str) -> int:
 
 
 def _digit_grid(chunk: bytes, width: int, separator: str) -> NDArray[np.uint8] | None:
-    """If every cell is one digit, the bytes already are the table, and need no parsing."""
+    """If every cell is one digit or `?`, the bytes already are the table, and need no parsing."""
     ending = b"\r\n" if chunk.endswith(b"\r\n") else b"\n"
     length = 2 * width - 1 + len(ending)
     if len(chunk) % length:
@@ -145,6 +156,7 @@ def _digit_grid(chunk: bytes, width: int, separator: str) -> NDArray[np.uint8] |
     # Each cell and the byte after it, as one little-endian number.
     pairs = grid[:, : 2 * width].view("<u2")
     zeros = np.frombuffer((f"0{separator}" * (width - 1)).encode() + b"0" + ending[:1], dtype="<u2")
-    if (pairs - zeros).max() > 9 or (grid[:, -1] != ord("\n")).any():
+    values = pairs - zeros
+    if (values.max() > 9 and ((values > 9) & (values != _QUESTION_MARK)).any()) or (grid[:, -1] != ord("\n")).any():
         return None
     return pairs.astype(np.uint8)

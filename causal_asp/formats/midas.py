@@ -41,11 +41,8 @@ def read_midas(table: Table) -> Samples:
     levels, rows, notes = _averaged(np.column_stack(list(measured.values())), condition, time)
     # A condition that was not read at the first time starts where the untreated one does.
     control = next(index for index in np.argsort(design[rows].sum(axis=1)) if time[rows[index]] == time.min())
-    late = [
-        index
-        for index, row in enumerate(rows)
-        if row == min(rows[condition[rows] == condition[row]], key=time.__getitem__) and time[row] > time.min()
-    ]
+    earliest = np.unique(condition[rows], return_index=True)[1]
+    late = earliest[time[rows[earliest]] > time.min()]
     levels, when = np.vstack([levels, levels[[control] * len(late)]]), np.append(time[rows], [time.min()] * len(late))
     rows = np.append(rows, rows[late])
     first, second, run = consecutive(condition[rows], when, labelled=True)
@@ -81,7 +78,7 @@ def read_midas(table: Table) -> Samples:
 
 
 def _averaged(levels: np.ndarray, condition: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """The mean of each condition and time, and its first row."""
+    """The mean of each condition and time, in their order, and its first row."""
     _, rows, group = np.unique(np.column_stack([condition, time]), axis=0, return_index=True, return_inverse=True)
     sums, counts = np.zeros((2, len(rows), levels.shape[1]), dtype=np.float32)
     np.add.at(sums, group, np.nan_to_num(levels))

@@ -34,9 +34,9 @@ def fixed_point_batches(
     if outcome == STRUGGLING:
         program = Program(fixed_points_program(domain, action=action))
         literals = program.literals(f"holds({term(name)},0)" for name in domain.fluents)
-        for cube in unvisited(walk):
-            assumptions = [literals[(x >> 1) - 1] * (1 - 2 * (x & 1)) for x in cube]
-            yield from (np.array([state]) for state in program.answers(truth_of(literals), deadline, assumptions))
+        left = program.one_of([literals[(x >> 1) - 1] * (1 - 2 * (x & 1)) for x in cube] for cube in unvisited(walk))
+        program.forbid([-left])
+        yield from (np.array([state]) for state in program.answers(truth_of(literals), deadline))
 
 
 def fixed_points(

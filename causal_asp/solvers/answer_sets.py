@@ -56,6 +56,13 @@ class Program:
         with self.control.backend() as backend:
             backend.add_rule([], literals)
 
+    def one_of(self, bodies: Iterable[Sequence[int]]) -> int:
+        with self.control.backend() as backend:
+            atom = backend.add_atom()
+            for body in bodies:
+                backend.add_rule([atom], body)
+        return atom
+
     def more_than(self, count: int, literals: Sequence[int]) -> int:
         with self.control.backend() as backend:
             backend.add_weight_rule([atom := backend.add_atom()], count + 1, [(literal, 1) for literal in literals])

@@ -83,6 +83,19 @@ def test_round_trip(file, monkeypatch, seed, gap, extension):
         assert np.array_equal(getattr(reread, part), getattr(data, part)), part
 
 
+@pytest.mark.parametrize("mark", ["?", "NA", "#N/A", "n/a", ""])
+@pytest.mark.parametrize("action", ["", "NA"])
+def test_every_mark_of_an_unknown_cell_over_several_blocks(file, monkeypatch, mark, action):
+    monkeypatch.setattr("causal_asp.formats.table._BLOCK_BYTES", 40)
+    cells = np.random.default_rng(0).choice(["0", "1", mark], (60, 4), p=[0.47, 0.47, 0.06])
+    lines = [",".join([*row, *[action] * bool(action)]) for row in cells]
+    header = "before.a,before.b,after.a,after.b" + ",action" * bool(action)
+    data = ca.read_observations(file("t.csv", "\n".join([header, *lines, ""])))
+    assert (np.hstack([data.before, data.after]) == (cells == "1")).all()
+    assert (np.hstack([data.before_known, data.after_known]) == (cells != mark)).all()
+    assert data.actions == (action,) * bool(action)
+
+
 def test_a_spreadsheet_sees_no_formula(file):
     ca.write_observations(ca.Observations([[0]], [[0]], ["=a"], action="=cmd()", fixed=["=a"]), "p.csv")
     assert Path("p.csv").read_text() == "before.=a,after.=a,action,fixed\n0,0,'=cmd(),'=a\n"

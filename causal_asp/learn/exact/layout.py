@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 
 from causal_asp.domain.builder import used
 from causal_asp.domain.laws import Law, Literal
@@ -24,7 +25,7 @@ class Layout:
     """The fluents in `slots` get that many laws to choose, beside the required ones. Others keep those of `base`."""
 
     def __init__(self, knowledge: Knowledge, slots: Mapping[str, int], base: Domain | None = None) -> None:
-        self.knowledge, self.slots = knowledge, dict(slots)
+        self.knowledge, self.slots, self._has_base = knowledge, dict(slots), base is not None
         base = base or Domain(knowledge.fluents, actions=knowledge.actions)
         laws = [law for law in base.laws if law.head.name not in slots]
         laws += [law for law in knowledge.required if law.head.name in slots]
@@ -47,9 +48,14 @@ class Layout:
             self._terms[literal] = literal_term(self.given, literal)
         return self._terms[literal]
 
-    def program(self, ordered: bool = True) -> str:
-        files = ("search/hypothesis", "search/ordered") if ordered else ("search/hypothesis",)
-        return "\n".join([encoding(*files), domain_facts(self.given), *self._facts(), ""])
+    def program(self, ordered: bool = True, whole: bool = True) -> str:
+        """Unless `whole`, it may leave out the fluents that no law can read or change."""
+        files, given = ("search/hypothesis", "search/ordered") if ordered else ("search/hypothesis",), self.given
+        if not (whole or self._has_base or self.knowledge.constraints):
+            literals = chain(*self.readable.values(), *given.bodies())
+            named = {*self.slots, *(literal.name for literal in literals)}
+            given = given.replace(fluents=[name for name in given.fluents if name in named])
+        return "\n".join([encoding(*files), domain_facts(given), *self._facts(), ""])
 
     def _facts(self) -> Iterator[str]:
         knowledge = self.knowledge

@@ -37,7 +37,7 @@ class Encoding:
     ) -> None:
         require_unrollable(layout.given, longest_gap(data.gap))
         self.layout, self.data, self.gates = layout, data, gates
-        first, second = layout.program(ordered), ""
+        first, second = layout.program(ordered, whole=False), ""
         if overflowing:
             first += encoding("search/overflow") + " ".join(f"may_overflow({term(name)})." for name in overflowing)
             second = encoding("search/overflow_step")
