@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from causal_asp.agents.targets import event_equation, joint_equation, trace_targets, truncated_weights
-from causal_asp.compiled import map_threads
 from causal_asp.domain.sampling import generator
 from causal_asp.errors import InputError
 from causal_asp.markov.conditional import Conditionals
@@ -117,7 +116,6 @@ def estimate(
     confidence: float = 0.95,
     resamples: int = 30,
     seed: int = 0,
-    jobs: int | None = None,
 ) -> Estimate:
     """The fixed point of the n-step, λ or V-trace targets. `event` is a set of states, or a table or function of Φ.
 
@@ -167,9 +165,9 @@ def estimate(
         return _conditionals(*(values[:, state[0]] @ weights / weights.sum()).tolist())
 
     values, random = solve(evenly := np.ones(len(episodes)), np.zeros((3, len(number) + 1)), 1e-10), generator(seed)
-    weightings = list(random.exponential(size=(resamples, len(episodes))))
+    weightings = random.exponential(size=(resamples, len(episodes)))
     # A spread from a few dozen draws is rough anyway.
-    draws = list(map_threads(lambda weights: at_start(weights, solve(weights, values.copy(), 1e-6)), weightings, jobs))
+    draws = [at_start(weights, solve(weights, values.copy(), 1e-5)) for weights in weightings]
     start, z = at_start(evenly, values), NormalDist().inv_cdf((1 + confidence) / 2)
     spreads = [z * float(np.std([x for x in column if x is not None] or 0)) for column in zip(*draws)]
     intervals = Conditionals(*(None if x is None else (x - spread, x + spread) for x, spread in zip(start, spreads)))
