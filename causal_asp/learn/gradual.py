@@ -26,7 +26,21 @@ _REGULATOR_MEMORY, _OWN_MEMORIES = 0.6, (0.0, 0.5, 0.8)
 _HUB_POWER = 0.75
 _SIGNIFICANT, _LEAST_ALONE, _SECOND_SHARE = 2.0, 2.0, 0.8
 _LONG_RUN = 10
+_DRIFT = 0.15
 _ENOUGH_TO_RULE_OUT = 50
+
+
+def levels_drift(data: Observations) -> bool:
+    """Whether a level that stays on its side of the threshold foretells the next. Under mere noise it does not."""
+    assert data.before_level is not None and data.after_level is not None
+    levels, sums = np.array([data.before_level, data.after_level]), np.zeros((3, len(data.fluents)))
+    for side in (True, False):
+        stays = (data.before == side) & (data.after == side) & ~np.isnan(levels).any(axis=0)
+        kept = np.where(stays, levels, 0)
+        now, later = (kept - kept.sum(axis=1, keepdims=True, dtype=float) / stays.sum(axis=0).clip(1)) * stays
+        sums += [(now * later).sum(axis=0), (now**2).sum(axis=0), (later**2).sum(axis=0)]
+    varying = sums[1] * sums[2] > 0
+    return bool(varying.any() and np.mean(sums[0, varying] / np.sqrt(sums[1:, varying].prod(axis=0))) > _DRIFT)
 
 
 def _remembered(levels: Floats, starts_run: States, memory: float) -> Floats:

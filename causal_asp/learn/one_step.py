@@ -147,7 +147,7 @@ def _follow_levels(
     rules: list[Rule], learner: RuleLearner, data: Observations, rows: Observations, knowledge: Knowledge
 ) -> list[str]:
     """Where the true and false values explain little, let the levels choose the regulators."""
-    from causal_asp.learn.gradual import MOST_FLUENTS, gradual_rules
+    from causal_asp.learn.gradual import MOST_FLUENTS, gradual_rules, levels_drift
 
     examples = Examples.of(rows)
     inputs, outputs, counted = examples.packed
@@ -157,7 +157,7 @@ def _follow_levels(
     weak &= np.isin(data.fluents, list(data.thresholds))
     gradual = data.run is not None and baselines[2].sum() <= _GRADUAL_UP_TO * count_bits(counted).sum()
     switches = errors.sum() <= _SWITCH_LIKE * unaided.sum()
-    if switches or not (gradual and weak.any()) or len(data.fluents) > MOST_FLUENTS:
+    if switches or not (gradual and weak.any()) or len(data.fluents) > MOST_FLUENTS or not levels_drift(data):
         return []
     found = gradual_rules(data, knowledge, np.flatnonzero(weak).tolist(), unpack(counted, len(rows)))
     for target, rule in found.items():

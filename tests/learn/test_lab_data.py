@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import causal_asp as ca
 from causal_asp.domain.scoring import judge
+from causal_asp.learn.gradual import levels_drift
 from tests.reference import all_states, domains, random_network
 
 WORLD = random_network(11, 15)
@@ -58,7 +59,8 @@ def test_runs_that_soon_settle_keep_their_laws_under_noisy_levels(world, runs):
     states += [world.predict(states[0], gap) for gap in range(1, 15)]
     levels = random.normal(3.0 * np.stack(states, axis=1).reshape(15 * runs, -1), 0.5)
     frame = polars.DataFrame(levels, schema=world.fluents).with_columns(time=np.arange(15 * runs) % 15)
-    assert ca.score(ca.learn(ca.read_observations(frame)).domain, world).fluent_accuracy > 0.998
+    data = ca.read_observations(frame)
+    assert ca.score(ca.learn(data).domain, world).fluent_accuracy > 0.998 and not levels_drift(data)
 
 
 def test_gradual_levels_reveal_their_regulator():
