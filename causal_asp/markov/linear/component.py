@@ -19,38 +19,57 @@ _DENSE_UP_TO = 60
 _THIN_UP_TO = 300
 
 
-class Component:
-    """The rows of I - A, scaled to integers or, if there are symbols, to polynomials."""
+class Scaling:
+    """Numbers as integers or, if there are symbols, as polynomials, over a common denominator.
 
-    def __init__(self, rows: list[list[tuple[int, Any]]], symbols: Symbols) -> None:
+    A chain has few distinct probabilities and rows, and its transitions share their objects, which must outlive this.
+    """
+
+    def __init__(self, symbols: Symbols) -> None:
         self.symbols = symbols
+        self._parts: dict[int, tuple[Any, Any]] = {}
+        self._rows: dict[tuple[int, ...], tuple[list[Any], Any]] = {}
+
+    def split(self, number: Any) -> tuple[Any, Any]:
+        return polynomials(number, self.symbols) if self.symbols else (int(number.p), int(number.q))
+
+    def together(self, parts: list[tuple[Any, Any]]) -> tuple[list[Any], Any]:
+        bottoms = [bottom for _, bottom in parts]
+        common = reduce(lambda a, b: a * (b / a.gcd(b)), bottoms) if self.symbols else math.lcm(*bottoms)
+        return [top * (common // bottom) for top, bottom in parts], common
+
+    def negated_row(self, entries: list[Any]) -> tuple[list[Any], Any]:
+        key = tuple(map(id, entries))
+        if key not in self._rows:
+            for identity, entry in zip(key, entries):
+                if identity not in self._parts:
+                    self._parts[identity] = self.split(-entry)
+            self._rows[key] = self.together([self._parts[identity] for identity in key])
+        return self._rows[key]
+
+
+class Component:
+    """The rows of I - A, scaled. Each row of A is given as its columns, which may repeat, and its entries."""
+
+    def __init__(self, rows: list[tuple[list[int], list[Any]]], scaling: Scaling) -> None:
+        self.symbols, self._scaling = scaling.symbols, scaling
         self.rows: list[Row] = []
         self.scales: list[Any] = []
-        # A chain has few distinct probabilities, and its transitions share their objects.
-        distinct = {id(entry): entry for edges in rows for _, entry in edges}
-        parts = dict(zip(distinct, self._split(list(distinct.values()))))
-        for index, edges in enumerate(rows):
-            fractions = [parts[id(entry)] for _, entry in edges]
-            scale = self._common_multiple([bottom for _, bottom in fractions])
+        for index, (columns, entries) in enumerate(rows):
+            tops, scale = scaling.negated_row(entries)
             row = {index: scale}
-            for (column, _), (top, bottom) in zip(edges, fractions):
-                row[column] = row.get(column, 0) - top * (scale // bottom)
+            row.update(zip(columns, tops))
+            if len(row) <= len(columns):
+                row = {index: scale}
+                for column, top in zip(columns, tops):
+                    row[column] = row.get(column, 0) + top
             self.rows.append(row)
             self.scales.append(scale)
         self._edges_a_state = sum(map(len, self.rows)) / len(rows) - 1
 
-    def _split(self, numbers: list[Any]) -> list[tuple[Any, Any]]:
-        if self.symbols:
-            return [polynomials(number, self.symbols) for number in numbers]
-        return [(int(number.p), int(number.q)) for number in numbers]
-
-    def _common_multiple(self, bottoms: list[Any]) -> Any:
-        return reduce(lambda a, b: a * (b / a.gcd(b)), bottoms) if self.symbols else math.lcm(*bottoms)
-
     def solve(self, right: list[Any]) -> list[Unreduced]:
-        parts = self._split([value * self._as_number(scale) for value, scale in zip(right, self.scales)])
-        common = self._common_multiple([bottom for _, bottom in parts])
-        right = [top * (common // bottom) for top, bottom in parts]
+        scaled = (value * self._as_number(scale) for value, scale in zip(right, self.scales))
+        right, common = self._scaling.together(list(map(self._scaling.split, scaled)))
         for numerators, denominator in self._candidates(right):
             if self._satisfied_by(numerators, denominator, right):
                 solution = Solution(numerators, denominator * common, self.symbols)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from causal_asp.markov.graph import Graph, Indices
-from causal_asp.markov.linear.component import Component
+from causal_asp.markov.linear.component import Component, Scaling
 from causal_asp.markov.numbers.convert import ONE, ZERO, reduced
 from causal_asp.markov.numbers.functions import Symbols, symbols_in
 from causal_asp.progress import announce
@@ -34,6 +35,7 @@ class ExactSystem:
         self._entered = np.zeros(graph.size, dtype=bool)
         self._entered[graph.targets[~inside]] = True
         self._components: dict[tuple[int, Symbols], Component] = {}
+        self._scaling = cache(Scaling)
 
     def solve(self, right: Numbers, lazy: bool = False) -> Numbers:
         """If `lazy`, values may come back as Unreduced."""
@@ -67,26 +69,25 @@ class ExactSystem:
         members = self.order[first:last]
         ends, targets, coefficients = self._edges_of(members)
         position = {state: index for index, state in enumerate(members.tolist())}
-        rows: list[list[tuple[int, Any]]] = []
-        right, begin = [], 0
+        places: list[Any] = list(map(position.get, targets))
+        rows, right, begin = [], [], 0
         for state, end in zip(position, ends):
-            row, total = [], values[state]
-            for edge in range(begin, end):
-                if targets[edge] in position:
-                    row.append((position[targets[edge]], coefficients[edge]))
-                else:
+            columns, entries, total = places[begin:end], coefficients[begin:end], values[state]
+            for edge in reversed(range(begin, end) if None in columns else ()):
+                if places[edge] is None:
                     total += coefficients[edge] * values[targets[edge]]
-            rows.append(row)
+                    del columns[edge - begin], entries[edge - begin]
+            rows.append((columns, entries))
             right.append(total)
             begin = end
         if len(rows) == 1:
-            solution = [right[0] / (ONE - sum(entry for _, entry in rows[0]))]
+            solution = [right[0] / (ONE - sum(rows[0][1]))]
         elif not any(right):
             solution = [ZERO] * len(rows)
         else:
             symbols = symbols_in([*coefficients, *right])
             if (first, symbols) not in self._components:
-                self._components[first, symbols] = Component(rows, symbols)
+                self._components[first, symbols] = Component(rows, self._scaling(symbols))
             solution = self._components[first, symbols].solve(right)
         for state, value, entered in zip(position, solution, self._entered[members].tolist()):
             values[state] = value if lazy and not entered else reduced(value)
