@@ -18,7 +18,7 @@ from causal_asp.cli.shared import (
     table_options,
     time_limit_option,
 )
-from causal_asp.errors import InputError
+from causal_asp.errors import InputError, OutOfTimeError
 
 if TYPE_CHECKING:
     from causal_asp.learn.exact.hypotheses import Hypotheses
@@ -92,7 +92,11 @@ def certainty(laws: Any, influences: Any, state: str | None, steps: int, **optio
     claims = [*map(str, laws), *(f"{regulator} influences {target}" for regulator, target in influences)]
     verdicts, undecided = list(filter(None, found)), [claim for claim, x in zip(claims, found) if x is None]
     if state is not None:
-        verdicts += space.prediction(dict.fromkeys(fitting.fluents, False) | fitting.values(state), steps).values()
+        start = dict.fromkeys(fitting.fluents, False) | fitting.values(state)
+        try:
+            verdicts += space.prediction(start, steps).values()
+        except OutOfTimeError:
+            undecided.append("the prediction")
 
     def text() -> str:
         lines = [f"Among the {space.describe(space.bounded)}:"]

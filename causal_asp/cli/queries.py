@@ -21,7 +21,7 @@ from causal_asp.cli.shared import (
     output_option,
     time_limit_option,
 )
-from causal_asp.errors import InputError
+from causal_asp.errors import InputError, OutOfTimeError
 
 _STEP = click.IntRange(min=0)
 _export_option = click.option("--export", metavar="FILE", help="Also write the query as a program for plain clingo.")
@@ -230,9 +230,12 @@ def intervene(domain: str, most: int, export: str | None, **query: Any) -> Outpu
 
     search = ca.interventions(load_domain(domain), **query)
     found, timed_out = gathered(search, most)
-    _export(export, lambda: search.program, domain)
+    try:
+        _export(None if timed_out else export, lambda: search.program, domain)
+    except OutOfTimeError:
+        timed_out = True
     lines = [f"Hold {', '.join(str(ca.Literal(*item)) for item in values.items()) or 'nothing'}." for values in found]
-    lines += [f"These are smallest, but {STILL_OPEN}."] * timed_out
+    lines += [f"These are smallest, but {STILL_OPEN}{f', so {export} was not written' * bool(export)}."] * timed_out
     return Output(
         lambda: "\n".join(lines) or "No such set exists (proved).",
         lambda: {"sets": found, "timed_out": timed_out},

@@ -140,7 +140,8 @@ def _fit_incomplete(learner: RuleLearner, data: Observations, noisy: bool | None
         return learner.rules()
     # Only a complete row can vouch for an exception.
     informative = unpack(rows.runs.counted, len(data)) & (complete[some, None] | ~unpack(rows.runs.wrong, len(data)))
-    return learner.with_exceptions(Examples(unpack(rows.runs.states[0], len(data)), data.after, informative))
+    examples = Examples(unpack(rows.runs.states[0], len(data)), data.after, informative)
+    return learner.with_exceptions(examples, ~complete[some])
 
 
 def _follow_levels(

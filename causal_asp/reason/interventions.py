@@ -46,6 +46,7 @@ class Interventions:
         self._facts = [*literal_facts(domain, "goal({}).", wanted), *(f"may_hold({term(x)})." for x in self.among)]
         self._facts += [f"doing({term(action)})."] if action else []
         self._refuters: list[str] = []
+        self._finished = False
 
     def _refuter(self, state: list[bool]) -> str:
         domain, number = self.domain, len(self._refuters)
@@ -67,6 +68,7 @@ class Interventions:
 
     def __iter__(self) -> Iterator[Values]:
         domain, deadline, self._refuters = self.domain, Deadline(self.time_limit), []
+        self._finished = False
         program = Program(query_program(domain, _FILES, self._facts), ["--sign-def=neg"])
         choices = [Literal(name, sign) for name in self.among for sign in (True, False)]
         held = program.literals(f"hold({literal_term(domain, literal)})" for literal in choices)
@@ -86,12 +88,14 @@ class Interventions:
                     program.add(self._refuter(refuting))
                     program.ground(("refute", len(self._refuters) - 1))
             if found or not program.satisfiable(deadline, [proposing, -missed]):
-                return
+                break
+        self._finished = True
 
     @property
     def program(self) -> str:
         """Its optimal answer sets are the smallest sets. It has the refuting states that a full search finds."""
-        list(self)
+        if not self._finished:
+            list(self)
         files = (*_FILES, "queries/refuted", "queries/fewest_held")
         return query_program(self.domain, files, [*self._facts, *self._refuters], "--opt-mode=optN --project 0")
 

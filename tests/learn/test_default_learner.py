@@ -114,3 +114,14 @@ def test_a_consensus_on_runs_fits_every_row_and_keeps_to_the_prior():
         alone, together = (ca.learn(data, prior, noisy=False, jobs=jobs) for jobs in (1, 2))
     assert "Drawing rival laws" in stages and alone.domain == together.domain and alone.misfits == 0
     assert {(a, b) for a, b in alone.domain.influences() if a != b} <= prior
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_exceptions_use_the_room_under_a_bound_on_regulators(seed):
+    world = ca.random_network(12, seed)
+    data = ca.sample(world, 24, seed=seed)
+    data.run = np.arange(24) // 4 if seed % 2 else None
+    for bound in (2, 10):
+        fit = ca.learn(data, noisy=False, max_regulators=bound)
+        assert all(sum(a != b == x for a, b in fit.domain.influences()) <= bound for x in world.fluents)
+    assert fit.misfits == 0

@@ -11,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causal_asp as ca
+from causal_asp.deadline import Deadline
 from causal_asp.domain.scoring import judge
 from causal_asp.learn.gradual import levels_drift
+from causal_asp.learn.rules.learner import Examples, RuleLearner
 from tests.reference import all_states, domains, random_network
 
 WORLD = random_network(11, 15)
@@ -118,3 +120,12 @@ def test_a_cell_is_wrong_only_if_no_completion_gets_it_right(world, gap):
     for row, column in np.argwhere(np.ones_like(wrong) if judged.after_known is None else judged.after_known):
         agreeing = (states == data.before[row]) | (False if data.before_known is None else ~data.before_known[row])
         assert ((ends[agreeing.all(axis=1), column] != data.after[row, column]) == wrong[row, column]).all()
+
+
+def test_a_guessed_start_cannot_veto_the_exception_for_a_complete_row():
+    before = np.array([[1, 1], [1, 1], [0, 1]], dtype=bool)
+    examples = Examples(before, np.array([[1], [0], [0]], dtype=bool))
+    learner = RuleLearner(2, 1, Deadline(None))
+    assert not learner.with_exceptions(examples)[0].force_true
+    (term,) = learner.with_exceptions(examples, np.array([False, True, False]))[0].force_true
+    assert [all(row[x >> 1] != x & 1 for x in term) for row in before] == [True, True, False]

@@ -289,3 +289,14 @@ def test_a_large_domain_is_simplified_fluent_by_fluent():
     simpler = ca.simplify(padded)
     assert simpler.size <= world.size and ca.find_difference(simpler, world) is None
     assert len(ca.random_network(1, 0).fluents) == 1
+
+
+def test_sets_found_before_the_time_limit_survive_an_export(cli, file, monkeypatch):
+    def unfinished(self):
+        yield {"a": True}
+        raise ca.OutOfTimeError("late")
+
+    monkeypatch.setattr(ca.interventions, "__iter__", unfinished)
+    for most in (1, 5):
+        text = cli("intervene", file("n.bnet", "b, a\n"), "--goal", "b", "--export", "e.lp", "--most", most, status=3)
+        assert "Hold a." in text and "e.lp was not written" in text

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from causal_asp.compiled import map_threads
-from causal_asp.domain.bits import pack, unpack
+from causal_asp.domain.bits import count_bits, pack, unpack
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.states import States
 from causal_asp.learn.rules.evaluation import evaluate
@@ -47,7 +47,12 @@ def consensus_rules(learner: RuleLearner, data: Observations) -> list[Rule] | No
     inputs, outputs, counted = _played_out(networks, starts, learner.random)
     real = np.ones_like(examples.outputs) if examples.counted is None else examples.counted
     parts = zip((examples.inputs, examples.outputs, real), (inputs, outputs, counted))
+    first = learner.formulas.copy()
     learner.search(Examples(*map(np.vstack, parts)).distinct()[0])
+    if learner.most_regulators is not None:
+        # Under a bound, exceptions may have no room to mend what the consensus broke.
+        erring = count_bits(learner.wrong(examples, learner.everything)) > 0
+        learner.formulas[erring] = first[erring]
     return learner.with_exceptions(examples)
 
 

@@ -263,7 +263,8 @@ class RuleLearner:
             targets = targets[erring]
             self.improve(examples.take(np.flatnonzero(seen)), targets, 2 * _QUICK, error_price)
 
-    def with_exceptions(self, examples: Examples) -> list[Rule]:
+    def with_exceptions(self, examples: Examples, guessed: States | None = None) -> list[Rule]:
+        """The `guessed` rows give way where no term can keep clear of them."""
         rules = self.rules()
         wrong = self.wrong(examples, self.everything)
         erring = np.flatnonzero(count_bits(wrong))
@@ -274,8 +275,8 @@ class RuleLearner:
         length = math.ceil(math.log2(len(examples))) + _EXCEPTION_MARGIN
         for target in erring.tolist():
             preferred = np.zeros((self.inputs, 2))
-            preferred[: len(self.everything)] = 0 if self.most_regulators is None else 2
-            preferred[[target, *(token >> 1 for token in rules[target].tokens if token >= 0)]] = 1
+            read = {target, *(token >> 1 for token in rules[target].tokens if token >= 0)}
+            preferred[list(read)] = 1
             if self.allowed is not None:
                 preferred.reshape(-1)[np.setdiff1d(np.arange(2 * self.inputs), self.allowed[target])] = 2
             forced: list[list[list[int]]] = [[], []]
@@ -283,8 +284,27 @@ class RuleLearner:
             for terms, value, signs in zip(forced, (outputs[target], ~outputs[target]), ([0, 1], [1, 0])):
                 missed, others = wrong[target] & value, counted[target] & ~value
                 while missed.any() and not (self.deadline.passed and len(terms) > 100):
-                    term = cover_one(space, missed, others, preferred[:, signs].flatten(), length).tolist()
+                    before = missed.copy()
+                    term = self._cover(space, missed, others, preferred[:, signs], length, read)
+                    if term == [NO_LITERAL] and guessed is not None:
+                        missed, firm = before, others & ~pack(guessed[:, None])[0]
+                        term = self._cover(space, missed, firm, preferred[:, signs], length, read)
                     terms += [term] if term != [NO_LITERAL] else []
                 self.cut_short |= bool(missed.any())
             rules[target] = Rule(rules[target].tokens, *forced)
         return rules
+
+    def _cover(
+        self, space: Workspace, missed: Words, others: Words, preferred: Any, length: int, read: set[int]
+    ) -> list[int]:
+        """`cover_one` within the bound on regulators. `read` has the target and its inputs, and gains any new ones."""
+        if self.most_regulators is None or self.most_regulators >= len(self.everything) - 1:
+            return list(cover_one(space, missed, others, preferred.flatten(), length).tolist())
+        fluents, sparing = set(self.everything.tolist()), preferred.copy()
+        sparing[list(fluents - read)] = 2
+        if cover_one(space, missed.copy(), others, sparing.flatten(), length).tolist() == [NO_LITERAL]:
+            wider = read | {x >> 1 for x in cover_one(space, missed.copy(), others, preferred.flatten(), 0) if x >= 0}
+            if len(wider & fluents) - 1 <= self.most_regulators:
+                read |= wider
+                sparing[list(read)] = preferred[list(read)]
+        return list(cover_one(space, missed, others, sparing.flatten(), length).tolist())
