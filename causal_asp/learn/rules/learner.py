@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,9 +17,8 @@ from causal_asp.domain.distinct import first_occurrences, majority
 from causal_asp.domain.observations import Observations
 from causal_asp.domain.states import Indices, States
 from causal_asp.learn.rules.evaluation import evaluate
-from causal_asp.learn.rules.exceptions import cover_one
+from causal_asp.learn.rules.exceptions import Cover
 from causal_asp.learn.rules.formulas import CLOSE, OR, ROOT, Tokens
-from causal_asp.learn.rules.moves import NO_LITERAL
 from causal_asp.learn.rules.regulator_prior import MAX_CREDIBLE, RegulatorPrior, allowed_arrays, make_prior
 from causal_asp.learn.rules.search import ERRORS, SCORE, SETTLED, improve_formulas
 from causal_asp.learn.rules.workspace import (
@@ -44,8 +42,7 @@ _MISFITS_A_ROUND = 128
 _ROUNDS = 8
 _CLUSTER_TASKS = 32
 _QUICK, _THOROUGH = 0.5, 4.0
-_EXCEPTION_MARGIN = 4
-"""An exception has log2(rows) + this many literals, so it fires by chance in a sixteenth of a row per table."""
+_EXACTNESS_PRICE = 50
 
 
 @dataclass(frozen=True)
@@ -263,48 +260,27 @@ class RuleLearner:
             targets = targets[erring]
             self.improve(examples.take(np.flatnonzero(seen)), targets, 2 * _QUICK, error_price)
 
-    def with_exceptions(self, examples: Examples, guessed: States | None = None) -> list[Rule]:
+    def with_exceptions(self, examples: Examples, guessed: States | None = None, retry: bool = True) -> list[Rule]:
         """The `guessed` rows give way where no term can keep clear of them."""
-        rules = self.rules()
-        wrong = self.wrong(examples, self.everything)
+        rules, wrong = self.rules(), self.wrong(examples, self.everything)
         erring = np.flatnonzero(count_bits(wrong))
         if not len(erring):
             return rules
         _, outputs, counted = examples.packed
-        space = make_workspace(examples.sample)
-        length = math.ceil(math.log2(len(examples))) + _EXCEPTION_MARGIN
+        space, unmended = make_workspace(examples.sample), []
+        firm = None if guessed is None else pack(~guessed[:, None])[0]
         for target in erring.tolist():
-            preferred = np.zeros((self.inputs, 2))
-            read = {target, *(token >> 1 for token in rules[target].tokens if token >= 0)}
-            preferred[list(read)] = 1
-            if self.allowed is not None:
-                preferred.reshape(-1)[np.setdiff1d(np.arange(2 * self.inputs), self.allowed[target])] = 2
-            forced: list[list[list[int]]] = [[], []]
-            # A term that turns the fluent off reads each regulator with the opposite sign.
-            for terms, value, signs in zip(forced, (outputs[target], ~outputs[target]), ([0, 1], [1, 0])):
-                missed, others = wrong[target] & value, counted[target] & ~value
-                while missed.any() and not (self.deadline.passed and len(terms) > 100):
-                    before = missed.copy()
-                    term = self._cover(space, missed, others, preferred[:, signs], length, read)
-                    if term == [NO_LITERAL] and guessed is not None:
-                        missed, firm = before, others & ~pack(guessed[:, None])[0]
-                        term = self._cover(space, missed, firm, preferred[:, signs], length, read)
-                    terms += [term] if term != [NO_LITERAL] else []
-                self.cut_short |= bool(missed.any())
-            rules[target] = Rule(rules[target].tokens, *forced)
+            allowed, tokens = None if self.allowed is None else self.allowed[target], rules[target].tokens
+            cover = Cover(
+                space, len(examples), len(rules), target, tokens, allowed, self.most_regulators, self.deadline
+            )
+            ones, zeros = outputs[target] & counted[target], ~outputs[target] & counted[target]
+            force_true = cover.terms(wrong[target] & ones, zeros, firm, True)
+            rules[target] = Rule(tokens, force_true, cover.terms(wrong[target] & zeros, ones, firm, False))
+            self.cut_short |= cover.cut_short
+            unmended += [target] * cover.failed
+        if unmended and retry and self.most_regulators is not None:
+            # The bound leaves these no room for exceptions, so their formulas must be exact themselves.
+            self.improve(examples, np.array(unmended), _THOROUGH, _EXACTNESS_PRICE)
+            return self.with_exceptions(examples, guessed, False)
         return rules
-
-    def _cover(
-        self, space: Workspace, missed: Words, others: Words, preferred: Any, length: int, read: set[int]
-    ) -> list[int]:
-        """`cover_one` within the bound on regulators. `read` has the target and its inputs, and gains any new ones."""
-        if self.most_regulators is None or self.most_regulators >= len(self.everything) - 1:
-            return list(cover_one(space, missed, others, preferred.flatten(), length).tolist())
-        fluents, sparing = set(self.everything.tolist()), preferred.copy()
-        sparing[list(fluents - read)] = 2
-        if cover_one(space, missed.copy(), others, sparing.flatten(), length).tolist() == [NO_LITERAL]:
-            wider = read | {x >> 1 for x in cover_one(space, missed.copy(), others, preferred.flatten(), 0) if x >= 0}
-            if len(wider & fluents) - 1 <= self.most_regulators:
-                read |= wider
-                sparing[list(read)] = preferred[list(read)]
-        return list(cover_one(space, missed, others, sparing.flatten(), length).tolist())
