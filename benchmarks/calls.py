@@ -105,8 +105,8 @@ CASES: dict[str, tuple[int, Callable[[int, int], Call]]] = {
             ca.learn, _pairs(n, 300, seed), ca.random_network(n, seed).influences(), method="exact"
         ),
     ),
-    "confidence, N fluents": (30, lambda n, seed: _fit(n, seed).confidence),
-    "cross-validate, N fluents": (100, lambda n, seed: _fit(n, seed).cross_validate),
+    "confidence, N fluents": (30, lambda n, seed: partial(_fit(n, seed).confidence, jobs=1)),
+    "cross-validate, N fluents": (100, lambda n, seed: partial(_fit(n, seed).cross_validate, jobs=1)),
     "draw the influences of N fluents": (100, lambda n, seed: _drawn(ca.plot_influences, ca.random_network(n, seed))),
     "draw the predictions of N fluents": (100, lambda n, seed: _drawn(ca.plot_predictions, _fit(n, seed))),
     "check, simplify and step N nested definitions": (300, _nested),

@@ -63,6 +63,7 @@ def as_dimacs(layout: Layout, data: Observations, max_size: int | None = None) -
     for row, cells in enumerate(track(_informative(data), "Encoding rows", len(data))):
         for literal in problem.matches(row, np.flatnonzero(cells).tolist()):
             gates.require(literal)
+        problem.forget(row)
     if max_size is not None:
         written = [atom for text, atom in problem.step.program.atoms.items() if text.startswith("written(")]
         gates.require(-Counter(gates, [problem.laws.literal(atom) for atom in written]).over(max_size))

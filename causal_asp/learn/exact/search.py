@@ -83,6 +83,10 @@ class Encoding:
         ways = [[sign * x for sign, x in zip(signs, self._runs[row].state(gap, columns))] for gap in gaps_of(data, row)]
         return ways[0] if len(ways) == 1 else [gates.any_of(map(gates.all_of, ways))]
 
+    def forget(self, row: int) -> None:
+        """For a row that will not be asked about again. Its run takes far more memory than its clauses."""
+        del self._runs[row]
+
     def run(self, start: Sequence[int], does: Sequence[int] = (), held: Sequence[int] = ()) -> Run:
         return Run(self.step, self.laws, start, does, held, self._tables)
 
