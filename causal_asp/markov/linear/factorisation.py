@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from functools import cached_property
 from typing import Any
 
@@ -31,8 +30,8 @@ class Factorisation:
     @cached_property
     def _factors(self) -> Any:
         if self._dense:
-            with warnings.catch_warnings(action="ignore", category=linalg.LinAlgWarning):
-                return linalg.lu_factor(self._matrix.toarray(order="F"), overwrite_a=True, check_finite=False)
+            # The transpose is already in Fortran's order, so it is what gets factorised.
+            return linalg.lapack.dgetrf(self._matrix.toarray().T, overwrite_a=True)[:2]
         order, options = "NATURAL" if self._ordered else "MMD_AT_PLUS_A", {"SymmetricMode": not self._ordered}
         try:
             return splu(sparse.csc_array(self._matrix), order, diag_pivot_thresh=0.0, options=options)
@@ -53,7 +52,7 @@ class Factorisation:
             solution += self._iterated(right - self._matrix @ solution)
             if self._iterating:
                 return solution
-        return linalg.lapack.dgetrs(*self._factors, right)[0] if self._dense else self._factors.solve(right)
+        return linalg.lapack.dgetrs(*self._factors, right, trans=1)[0] if self._dense else self._factors.solve(right)
 
     def _iterated(self, right: Floats) -> Floats:
         """To about half the digits of a float."""

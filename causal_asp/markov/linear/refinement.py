@@ -59,7 +59,7 @@ class Refinement:
         step = 8 * self.bytes
         incoming = self._digits_of(right)
         digits, kept = self._expand(incoming), list[Indices]()
-        enough = int(2 * self.determinant_bits + 2 * SPARE_BITS) // step + 1
+        enough = int(2 * self.determinant_bits + SPARE_BITS) // step + 1
         mixture, done = fmpz(0), -len(incoming)
         # Symmetry or cancellation can make the denominator far smaller than the determinant.
         for goal in [enough >> shift for shift in (6, 4, 2) if enough >> shift > 24] + [enough]:
