@@ -159,8 +159,9 @@ def test_four_fluents_of_parity_need_eight_laws():
     assert fit.optimal and fit.misfits == 0 and len(fit.domain.laws) == 8
 
 
-def test_exports_have_the_same_optimum(cli, file):
-    data = ca.sample(random_network(1, 3), 6, 2)
+@pytest.mark.parametrize(("seed", "rows", "gap"), [(1, 6, 2), (6, 20, 1)])
+def test_exports_have_the_same_optimum(cli, file, seed, rows, gap):
+    data = ca.sample(random_network(seed, 3), rows, gap)
     ca.write_observations(data, "pairs.csv")
     file("rule.lp", "edge(X, Y) :- regulates(X, Y). :- edge(g0, g1).")
     least = ca.learn(data, method="exact", max_laws=3, constraints="rule.lp").domain.size
@@ -173,6 +174,15 @@ def test_exports_have_the_same_optimum(cli, file):
     for size in (least - 1, least):
         cli(*options, "search.cnf", "--max-size", size)
         assert Solver(bootstrap_with=CNF("search.cnf").clauses).solve() == (size == least)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_export_that_leaves_out_repeats_keeps_every_clash(seed):
+    world = ca.Domain("abc", ["go, a -> b", "b -> not c"], actions=["go", "stop"])
+    data, prior = ca.sample(world, 40, seed=seed), [("a", "b"), ("b", "c")]
+    data.after[39 - seed, seed % 3] ^= seed > 1
+    space = ca.hypotheses(data, prior)
+    assert Solver(bootstrap_with=CNF(from_string=space.as_dimacs()).clauses).solve() == (not space.clashing_rows())
 
 
 def test_unknown_cells_actions_and_held_fluents():

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from causal_asp.deadline import Deadline
+from causal_asp.domain.distinct import first_occurrences
+from causal_asp.domain.gaps import is_one_step
 from causal_asp.domain.laws import Literal
 from causal_asp.domain.model import Domain
 from causal_asp.domain.observations import Observations
@@ -56,11 +58,24 @@ def as_program(
     )
 
 
+def _without_repeats(problem: Encoding) -> States:
+    """The informative cells, less those that repeat an earlier one in all that the fluent's laws can read."""
+    data, step = problem.data, problem.step
+    if not is_one_step(data.gap) or data.before_known is not None:
+        return _informative(data)
+    informative, cells, inputs = _informative(data), np.zeros(data.after.shape, dtype=bool), data.inputs()
+    for column, atom in enumerate(step.following):
+        if len(rows := np.flatnonzero(informative[:, column])):
+            read = inputs.take([*step.read_by(atom), *range(len(data.fluents), inputs.shape[1])], axis=1)
+            cells[rows[first_occurrences(np.column_stack([read[rows], data.after[rows, column]]))[0]], column] = True
+    return cells
+
+
 def as_dimacs(layout: Layout, data: Observations, max_size: int | None = None) -> Iterator[str]:
     """Satisfiable exactly when some domain fits. The comments name the variables that spell it out."""
     gates = Gates()
     problem = Encoding(layout, data, gates)
-    for row, cells in enumerate(track(_informative(data), "Encoding rows", len(data))):
+    for row, cells in enumerate(track(_without_repeats(problem), "Encoding rows", len(data))):
         for literal in problem.matches(row, np.flatnonzero(cells).tolist()):
             gates.require(literal)
         problem.forget(row)
