@@ -100,6 +100,8 @@ def certainty(laws: Any, influences: Any, state: str | None, steps: int, **optio
 
     def text() -> str:
         lines = [f"Among the {space.describe(space.bounded)}:"]
+        if not (verdicts or undecided):
+            lines = ["A domain with no laws fits, so there are none to judge. Give --law, --influence or --state."]
         for verdict in verdicts:
             lines.append(str(verdict))
             if verdict.example and verdict.counterexample:

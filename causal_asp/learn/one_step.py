@@ -123,8 +123,11 @@ def _fit_incomplete(learner: RuleLearner, data: Observations, noisy: bool | None
     if complete[some].all():
         return learner.fit(Examples.of(data[complete]), noisy)
     data = data[some]
-    first = data[np.sort(learner.random.permutation(len(data))[:_FIRST_ROWS])]
+    first = data[chosen := np.sort(learner.random.permutation(len(data))[:_FIRST_ROWS])]
     learner.doubt = NOISE_DOUBT if noisy else 0.0
+    if complete[some][chosen].mean() > 0.5:
+        # A law that was learned from a wrong guess would make that guess look right ever after.
+        learner.search(Examples.of(first[complete[some][chosen]]), patience=_QUICK_ROUNDS[0])
     rows = _repair_starts(learner, first, False, _QUICK_ROUNDS if noisy else _PATIENCE_BY_ROUND)
     rows.redraw_starts(False)
     learner.noisy = bool(np.mean(rows.errors > 0) >= 0.7) if noisy is None else noisy

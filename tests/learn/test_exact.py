@@ -249,3 +249,7 @@ def test_the_commands(cli):
     assert "Start in" in cli("experiment", "pairs.csv", "--steps", 1)
     assert "otherwise" not in cli("learn", "pairs.csv", "--method", "exact", "--plain")
     assert "at least 1" in cli("learn", "pairs.csv", "--gap", 0, status=2)
+
+
+def test_certainty_says_when_there_is_nothing_to_judge(cli, file):
+    assert "no laws fits" in cli("certainty", file("pairs.csv", "before.a,after.a\n0,0\n1,1\n"))

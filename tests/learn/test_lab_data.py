@@ -129,3 +129,9 @@ def test_a_guessed_start_cannot_veto_the_exception_for_a_complete_row():
     assert not learner.with_exceptions(examples)[0].force_true
     (term,) = learner.with_exceptions(examples, np.array([False, True, False]))[0].force_true
     assert [all(row[x >> 1] != x & 1 for x in term) for row in before] == [True, True, False]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_few_unknown_cells_invent_no_law(seed):
+    fit = ca.learn(ca.read_observations(Path(__file__).parents[2] / "examples" / "expression.csv"), seed=seed)
+    assert not fit.domain.laws_of("damage") and fit.domain.size == ca.read_domain("example:cell_cycle").size

@@ -49,6 +49,10 @@ def _breaks(search: Search, law: Law, run: Run) -> int:
     return search.sat.all_of([*body, -head * constant(law.head.positive)])
 
 
+def _witness(search: Search, known: Domain, literal: int) -> Domain | None:
+    return search.find([literal, *search.pinned(known)]) or search.find([literal])
+
+
 def judge_law(search: Search, known: Domain, law: Law) -> Witnesses:
     """A law holds in a domain if its head follows every state in which its body holds."""
     sat, probe = search.sat, search.free_run()
@@ -86,10 +90,10 @@ def judge_influence(search: Search, known: Domain, regulator: str, target: str) 
     other = search.run(flipped, one.does)
     matters = search.sat.differ(*one.state(1, [column]), *other.state(1, [column]))
     ignored = search.sat.fresh()
-    example = search.find([matters, *search.pinned(known)]) or search.find([matters])
+    example = _witness(search, known, matters)
     _add_telling_pair(search, source, column)
     unread = -search.laws.named(f"regulates({term(regulator)},{term(target)})")
-    counterexample = search.find([unread, *search.pinned(known)]) or search.find([unread])
+    counterexample = _witness(search, known, unread)
     # Fixing an idle regulator's value takes it out of the laws, within any bound. Only these could force it to stay.
     knowledge = search.layout.knowledge
     while counterexample is None and (knowledge.required or knowledge.forbidden or knowledge.constraints):
@@ -105,5 +109,4 @@ def judge_influence(search: Search, known: Domain, regulator: str, target: str) 
 
 def judge_value(search: Search, known: Domain, run: Run, gap: int, column: int) -> Witnesses:
     (value,) = run.state(gap, [column])
-    example, counterexample = (search.find([x, *search.pinned(known)]) or search.find([x]) for x in (value, -value))
-    return example, counterexample
+    return _witness(search, known, value), _witness(search, known, -value)
